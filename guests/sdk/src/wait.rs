@@ -1,0 +1,187 @@
+//! Waiting for objects to go or arrive, always within a bound.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::abi::{Effect, is_false, perform};
+use crate::{Error, Object, Objects, Reason};
+
+/// How long a wait may last. `--wait-timeout` caps it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Bound(Option<u64>);
+
+impl Bound {
+    /// As long as `--wait-timeout` says, or five minutes without it.
+    pub const CALLERS: Self = Self(None);
+
+    /// So many seconds.
+    pub const fn seconds(seconds: u64) -> Self {
+        Self(Some(seconds.saturating_mul(1000)))
+    }
+}
+
+impl From<Duration> for Bound {
+    fn from(duration: Duration) -> Self {
+        Self(Some(duration.as_millis().try_into().unwrap_or(u64::MAX)))
+    }
+}
+
+/// A test of an object, which the host evaluates. A field is a list of map keys and list indexes, such as
+/// `json!(["spec", "rules", 0, "host"])`; a missing one is null.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Test(Value);
+
+impl Test {
+    /// The field equals one of the values. Types count: `1` is not `"1"`.
+    pub fn is_in(field: Value, values: impl Into<Value>) -> Self {
+        Self(json!({"in": {"field": field, "values": values.into()}}))
+    }
+
+    /// The field equals none of the values.
+    pub fn not_in(field: Value, values: impl Into<Value>) -> Self {
+        Self(json!({"notIn": {"field": field, "values": values.into()}}))
+    }
+
+    /// The field is the prefix, then digits, then nothing.
+    pub fn numbered(field: Value, prefix: &str) -> Self {
+        Self(json!({"numbered": {"field": field, "prefix": prefix}}))
+    }
+
+    /// The object has this condition with status `True`, observed at its current generation.
+    pub fn condition(kind: &str) -> Self {
+        Self(json!({"condition": kind}))
+    }
+}
+
+/// Some objects, and what to wait for. It needs `Watch` on them.
+#[derive(Clone, Debug, Serialize)]
+#[must_use]
+pub struct Target {
+    of: Objects,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    filter: Vec<Test>,
+    until: Until,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+enum Until {
+    Gone(Vec<String>),
+    Absent,
+    Present(Vec<Test>),
+}
+
+impl Objects {
+    /// Until none of these objects has one of the uids. A new object of an old name does not hold it up.
+    pub fn gone<'a>(&self, uids: impl IntoIterator<Item = &'a str>) -> Target {
+        self.until(Until::Gone(uids.into_iter().map(str::to_owned).collect()))
+    }
+
+    /// Until there is none of these objects.
+    pub fn absent(&self) -> Target {
+        self.until(Until::Absent)
+    }
+
+    /// Until there is at least one of these objects, and each passes the tests. The kind need not be installed yet.
+    pub fn present(&self, tests: impl IntoIterator<Item = Test>) -> Target {
+        self.until(Until::Present(tests.into_iter().collect()))
+    }
+
+    fn until(&self, until: Until) -> Target {
+        Target { of: self.clone(), filter: Vec::new(), until }
+    }
+}
+
+impl Target {
+    /// Counts only the objects that pass these tests.
+    pub fn only(self, filter: impl IntoIterator<Item = Test>) -> Self {
+        Self { filter: filter.into_iter().collect(), ..self }
+    }
+}
+
+/// A wait for several targets under one bound. A target that has been met once stays met.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[must_use = "a wait does nothing until it is run"]
+pub struct Wait {
+    targets: Vec<Target>,
+    timeout_ms: Bound,
+    #[serde(skip_serializing_if = "is_false")]
+    outlast_errors: bool,
+}
+
+impl Wait {
+    /// Waits at most `bound` for all of the targets. State the bound in [`Needs::wait`](crate::Needs::wait) too.
+    pub fn new(bound: impl Into<Bound>, targets: impl IntoIterator<Item = Target>) -> Self {
+        Self { targets: targets.into_iter().collect(), timeout_ms: bound.into(), outlast_errors: false }
+    }
+
+    /// Takes a failed read for "not yet", as a Job must that may start before its Role.
+    pub fn outlast_errors(self) -> Self {
+        Self { outlast_errors: true, ..self }
+    }
+
+    /// Waits. The error is for a wait that could not begin, or that the end of the run cut short.
+    pub fn run(&self) -> Result<Waited, Error> {
+        let mut answer = perform(Effect::Wait(self))?;
+        let states = answer.as_array_mut().into_iter().flatten();
+        let targets = self.targets.iter().zip(states).map(|(target, state)| TargetState {
+            met: state["met"] == true,
+            objects: target.of.objects_in(state["objects"].take()),
+            error: state["error"]["message"]
+                .as_str()
+                .map(|message| Error { reason: reason(&state["error"]["reason"]), message: message.to_owned() }),
+        });
+        Ok(Waited { targets: targets.collect() })
+    }
+
+    /// Waits, and says only how it ended: see [`Waited::result`].
+    pub fn finish(&self) -> Result<(), Error> {
+        self.run()?.result()
+    }
+}
+
+/// The answer to a wait.
+#[derive(Clone, Debug)]
+#[must_use = "a wait that returns may have expired or been refused"]
+#[non_exhaustive]
+pub struct Waited {
+    /// Each target's last state, in order.
+    pub targets: Vec<TargetState>,
+}
+
+/// What was last known of a target.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct TargetState {
+    /// Whether its condition held.
+    pub met: bool,
+    /// For `present`, the objects that are there. Otherwise those that hold the wait up.
+    pub objects: Vec<Object>,
+    /// Why it is not met: [`Reason::WaitExpired`], or the read that failed. It is `None` for a target that
+    /// was given up because another was refused.
+    pub error: Option<Error>,
+}
+
+impl Waited {
+    /// `Ok` if every target was met. The reason is [`Reason::WaitExpired`] only if nothing else went wrong,
+    /// and the message names every target that failed.
+    pub fn result(&self) -> Result<(), Error> {
+        let errors: Vec<&Error> = self.targets.iter().filter_map(|target| target.error.as_ref()).collect();
+        let Some(worst) = errors.iter().min_by_key(|error| error.reason == Reason::WaitExpired) else { return Ok(()) };
+        let messages: Vec<&str> = errors.iter().map(|error| error.message.as_str()).collect();
+        Err(Error { reason: worst.reason, message: messages.join("; ") })
+    }
+}
+
+fn reason(name: &Value) -> Reason {
+    match name.as_str() {
+        Some("wait-expired") => Reason::WaitExpired,
+        Some("forbidden") => Reason::Forbidden,
+        Some("invalid") => Reason::Invalid,
+        Some("timed-out") => Reason::TimedOut,
+        _ => Reason::Unavailable,
+    }
+}
