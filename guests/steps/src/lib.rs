@@ -1,1 +1,38 @@
-//! x
+//! The guest that replaces a kubectl hook with a list of steps. `docs/steps.md` describes the format.
+//!
+//! Each verb has a module, which reads it from the values, states its needs and runs it. Reading checks all that can
+//! be checked without a cluster, so a wrong list is refused before the first request.
+
+mod apply;
+mod change;
+mod delete;
+mod filter;
+mod node;
+mod patch;
+mod placeholders;
+mod step;
+mod syntax;
+mod target;
+#[cfg(test)]
+mod tests;
+mod wait;
+
+use windlass_sdk::prelude::*;
+
+use crate::step::Step;
+
+windlass_sdk::export!(guest);
+
+/// The guest and its one task.
+pub fn guest() -> Guest {
+    Guest::new("steps").task(Task::hook("run", "Runs the list under the values' `steps` key", needs, run))
+}
+
+fn needs(input: &Input) -> Result<Needs> {
+    let job = Job::new().values(json!({"steps": input.values["steps"]}));
+    Ok(Step::parse_all(input)?.iter().fold(Needs::new().job(job), |needs, step| step.needs(needs)))
+}
+
+fn run(input: &Input) -> Result {
+    Step::parse_all(input)?.iter().try_for_each(Step::run)
+}

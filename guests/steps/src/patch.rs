@@ -1,0 +1,63 @@
+//! The `patch` verb.
+
+use std::fmt::{self, Display};
+
+use windlass_sdk::prelude::*;
+
+use crate::change::{Change, Outcome};
+use crate::node::Node;
+use crate::step::Action;
+use crate::target::Target;
+
+pub struct Merge {
+    target: Target,
+    fields: Value,
+    /// Where the values hold data for a Secret.
+    secret_pointers: Vec<String>,
+}
+
+impl Merge {
+    pub fn parse(node: &Node) -> Result<Self> {
+        node.expect_keys(&[Target::KEYS, &["merge"]])?;
+        let target = Target::parse(node)?;
+        let merge = node.required("merge")?;
+        if !merge.raw().is_object() {
+            return Err(merge.must_be("a map"));
+        }
+        let secret_keys: &[&str] = if target.resource() == "secrets" { &["data", "stringData"] } else { &[] };
+        let secret_pointers = secret_keys.iter().filter_map(|key| Some(merge.get(key)?.pointer().to_owned())).collect();
+        Ok(Self { target, fields: merge.verbatim()?, secret_pointers })
+    }
+
+    fn failure(&self, outcome: Outcome) -> Option<Error> {
+        match outcome {
+            Outcome::Missing(address) if self.target.is_named() && !self.target.optional => {
+                let message = format!("cannot patch {address}: not found; add `optional: true` if it may be missing");
+                Some(Error { reason: Reason::NotFound, message })
+            }
+            Outcome::Written(_) | Outcome::Missing(_) => None,
+            Outcome::Failed(error) => Some(error),
+        }
+    }
+}
+
+impl Action for Merge {
+    fn needs(&self, needs: Needs) -> Needs {
+        self.secret_pointers.iter().fold(Change::allow(needs, Patch, &self.target), Needs::secret_value)
+    }
+
+    fn run(&self) -> Result<Vec<Error>, Error> {
+        if !self.target.may_exist()? {
+            return Ok(Vec::new());
+        }
+        let write = &|address: &Objects| address.patch(self.fields.clone());
+        let change = Change { target: &self.target, write, follows_replacement: true };
+        Ok(change.send().into_iter().filter_map(|outcome| self.failure(outcome)).collect())
+    }
+}
+
+impl Display for Merge {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "patch {}", self.target)
+    }
+}

@@ -1,0 +1,81 @@
+//! The list of steps, and what a failure of one means for the rest.
+
+use std::fmt::Display;
+
+use windlass_sdk::prelude::*;
+
+use crate::apply::Apply;
+use crate::delete::Delete;
+use crate::node::{Node, refuse};
+use crate::patch::Merge;
+use crate::wait::Await;
+
+/// What a step does. It prints as the step's name, which holds no patch and no object's data.
+pub trait Action: Display {
+    /// Adds the least that it needs.
+    fn needs(&self, needs: Needs) -> Needs;
+
+    /// Tries every object, and returns what went wrong with each. The error is for a step that could not begin.
+    fn run(&self) -> Result<Vec<Error>, Error>;
+}
+
+pub struct Step {
+    number: usize,
+    action: Box<dyn Action>,
+    on_failure: OnFailure,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum OnFailure {
+    Fail,
+    Warn,
+}
+
+impl Step {
+    pub fn parse_all(input: &Input) -> Result<Vec<Self>> {
+        if let Some(pointer) = input.repeated_keys.iter().find(|pointer| must_be_unique(pointer)) {
+            return Err(refuse(pointer, "is repeated"));
+        }
+        let steps = Node::values(input).required("steps")?.items()?;
+        steps.iter().zip(1..).map(|(step, number)| Self::parse(step, number)).collect()
+    }
+
+    fn parse(node: &Node, number: usize) -> Result<Self> {
+        const VERBS: &[&str] = &["delete", "patch", "wait", "apply"];
+        node.expect_keys(&[VERBS, &["onFailure"]])?;
+        let action: Box<dyn Action> = match node.one_of(VERBS)? {
+            ("delete", body) => Box::new(Delete::parse(&body)?),
+            ("patch", body) => Box::new(Merge::parse(&body)?),
+            ("wait", body) => Box::new(Await::parse(&body)?),
+            (_, body) => Box::new(Apply::parse(&body)?),
+        };
+        let policies = [("fail", OnFailure::Fail), ("warn", OnFailure::Warn)];
+        let on_failure = node.optional("onFailure", |policy| policy.choice(&policies))?;
+        Ok(Self { number, action, on_failure: on_failure.unwrap_or(OnFailure::Fail) })
+    }
+
+    pub fn needs(&self, needs: Needs) -> Needs {
+        self.action.needs(needs)
+    }
+
+    pub fn run(&self) -> Result {
+        report::step(format!("step {}: {}", self.number, self.action));
+        let errors = self.action.run().unwrap_or_else(|error| vec![error]);
+        let goes_on = self.on_failure == OnFailure::Warn && !errors.iter().any(Error::ends_the_run);
+        let tally = errors.into_iter().fold(Tally::default(), |tally, error| tally + error.into());
+        if !goes_on {
+            return tally.strict();
+        }
+        tally.best_effort();
+        Ok(())
+    }
+}
+
+/// The rest of the values is the chart's business, and the inside of a patch is the object's.
+fn must_be_unique(pointer: &str) -> bool {
+    match pointer.split('/').collect::<Vec<_>>()[..] {
+        ["", "steps", _, "patch", "merge", _, ..] => false,
+        ["", "steps", ..] => true,
+        _ => false,
+    }
+}
