@@ -3,8 +3,19 @@
 use windlass_sdk::prelude::*;
 
 const CLUSTERS: Objects = Objects::of("kuberneteses.apps.cozystack.io");
+const VERSION: Field = Field::at("/spec/version");
 const GROUPS: Field = Field::at("/spec/nodeGroups");
 const MD0: Field = Field::at("/spec/nodeGroups/md0");
+
+/// The chart no longer accepts that version.
+pub fn leave_v1_30(number: u32) -> Task {
+    Task::migration(
+        number,
+        "Lifts tenant clusters from Kubernetes v1.30 to v1.31",
+        |_| Ok(Needs::new().allow_update(&CLUSTERS, &[VERSION])),
+        |_| CLUSTERS.update(|cluster| (cluster[VERSION] == "v1.30").then(|| VERSION.set("v1.31"))).strict(),
+    )
+}
 
 /// The old chart merged `md0` into every cluster's groups. The new one does not, and would prune its nodes.
 pub fn pin_built_in_group(number: u32) -> Task {
