@@ -1,21 +1,26 @@
 //! The guest for Cozystack's `kubernetes` chart, whose behaviour it follows.
+//!
+//! Every task that looks at node groups does so through `model`, so no two can disagree about them.
+
+mod model;
+mod pre_delete;
+mod talos;
+mod workers;
 
 use windlass_sdk::prelude::*;
 
-fn guest() -> Guest {
-    Guest::new("kubernetes").task(Task::helper(
+/// The chart's tasks.
+pub fn guest() -> Guest {
+    Guest::new("kubernetes").tasks([node_groups(), workers::task(), talos::task(), pre_delete::task()])
+}
+
+fn node_groups() -> Task {
+    Task::helper(
         "node-groups",
         "Prints the effective node groups",
         |_| Ok(Needs::new()),
-        node_groups,
-    ))
-}
-
-fn node_groups(input: &Input) -> Result<Output> {
-    let declared = &input.values["nodeGroups"];
-    let none = declared.is_null() || *declared == json!({});
-    let built_in = || json!({cozystack_node_group::NAME: cozystack_node_group::built_in()});
-    Ok(Output::value(if none { built_in() } else { declared.clone() }))
+        |input| Ok(Output::value(model::groups::effective(&input.values).clone())),
+    )
 }
 
 windlass_sdk::export!(guest);

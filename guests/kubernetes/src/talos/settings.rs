@@ -1,0 +1,56 @@
+//! The values that hold for the Talos configuration of every group.
+
+use serde_json::Map;
+use windlass_sdk::prelude::*;
+
+use crate::model::software::Software;
+use crate::model::values::Section;
+
+#[derive(Debug)]
+pub struct Settings<'a> {
+    pub software: Software<'a>,
+    pub installer_repository: &'a str,
+    pub registry_mirrors: Option<&'a Map<String, Value>>,
+    /// The management cluster's, not the tenant's.
+    pub domain: &'a str,
+}
+
+impl<'a> Settings<'a> {
+    pub fn read(values: &'a Value) -> Result<Self> {
+        let root = Section::root(values);
+        let talos = root.section("talos")?;
+        Ok(Self {
+            software: Software::read(&root)?,
+            installer_repository: talos.get_or("installerRepository", "factory.talos.dev/installer")?,
+            registry_mirrors: talos.get::<&Map<_, _>>("registryMirrors")?.filter(|mirrors| !mirrors.is_empty()),
+            domain: root.section("_cluster")?.non_empty("cluster-domain")?.unwrap_or("cozy.local"),
+        })
+    }
+
+    /// Values that read as these settings, with every default spelled out.
+    pub fn to_values(&self) -> Value {
+        json!({
+            "version": self.software.kubernetes_minor,
+            "talos": {
+                "version": self.software.talos_version,
+                "schematicID": self.software.talos_schematic,
+                "installerRepository": self.installer_repository,
+                "registryMirrors": self.registry_mirrors.unwrap_or(&Map::new()),
+            },
+            "_cluster": {"cluster-domain": self.domain},
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn its_values_read_as_the_same_settings() {
+        let talos =
+            json!({"version": "a", "schematicID": "b", "installerRepository": "c//", "registryMirrors": {"d": 1}});
+        let values = json!({"version": "v1.31", "talos": talos, "_cluster": {"cluster-domain": "e"}});
+        assert_eq!(Settings::read(&values).unwrap().to_values(), values);
+    }
+}
