@@ -1,0 +1,44 @@
+about: A missing control plane is neither awaited nor created, and no template is written.
+source: design
+command: [run, kubernetes, talos-reconcile, --release, demo, -n, tenant-a, --set, group=md0]
+values:
+  nodeGroups:
+    md0:
+      minReplicas: 0
+      maxReplicas: 3
+      diskSize: 20Gi
+      instanceType: ''
+      resources: {cpu: 2, memory: 4Gi}
+before:
+- apiVersion: v1
+  kind: Service
+  metadata: {name: demo, namespace: tenant-a}
+  spec:
+    clusterIP: 10.96.0.50
+    ports:
+    - {port: 6443}
+- apiVersion: v1
+  kind: Service
+  metadata: {name: kube-dns, namespace: kube-system}
+  spec:
+    clusterIP: 10.96.0.10
+    ports:
+    - {port: 53}
+- apiVersion: v1
+  kind: Secret
+  metadata: {name: demo-talos-ca, namespace: tenant-a}
+  stringData: {tls.crt: fake-talos-ca, tls.key: fake-talos-key}
+- apiVersion: v1
+  kind: Secret
+  metadata: {name: demo-ca, namespace: tenant-a}
+  stringData: {ca.crt: fake-kube-ca, ca.key: fake-kube-key}
+- apiVersion: v1
+  kind: Secret
+  metadata: {name: demo-talos-secrets, namespace: tenant-a}
+  stringData: {token: fake00.talostoken000000, clusterId: fake-cluster-id, clusterSecret: fake-cluster-secret, bootstrapToken: fake11.bootstraptoken00}
+expect:
+  exit: 1
+  changes: {}
+  writes: none
+  mentions: [KamajiControlPlane]
+  within: 20
