@@ -1,0 +1,165 @@
+//! Kubernetes objects as plain JSON.
+
+use serde_json::{Map, Value, json};
+
+/// Holds a copy of the whole object, so it is as secret as anything in it.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// The keys that lead to a field.
+pub type Path = Vec<String>;
+
+/// Accessors that read what is missing as empty.
+pub trait Object {
+    fn kind(&self) -> &str;
+    fn api_version(&self) -> &str;
+    fn meta(&self, key: &str) -> &str;
+
+    fn name(&self) -> &str {
+        self.meta("name")
+    }
+
+    fn namespace(&self) -> &str {
+        self.meta("namespace")
+    }
+
+    fn uid(&self) -> &str {
+        self.meta("uid")
+    }
+
+    /// `Kind namespace/name`.
+    fn title(&self) -> String {
+        match self.namespace() {
+            "" => format!("{} {}", self.kind(), self.name()),
+            namespace => format!("{} {namespace}/{}", self.kind(), self.name()),
+        }
+    }
+}
+
+impl Object for Value {
+    fn kind(&self) -> &str {
+        self["kind"].as_str().unwrap_or_default()
+    }
+
+    fn api_version(&self) -> &str {
+        self["apiVersion"].as_str().unwrap_or_default()
+    }
+
+    fn meta(&self, key: &str) -> &str {
+        self["metadata"][key].as_str().unwrap_or_default()
+    }
+}
+
+/// The group and the version of an `apiVersion`.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    api_version.split_once('/').unwrap_or(("", api_version))
+}
+
+/// The two parts of `plural.group` or `Kind.group`.
+pub fn split_group(name: &str) -> (&str, &str) {
+    name.split_once('.').unwrap_or((name, ""))
+}
+
+/// The reverse of [`split_group`].
+pub fn in_group(name: &str, group: &str) -> String {
+    if group.is_empty() { name.to_owned() } else { format!("{name}.{group}") }
+}
+
+/// The items of a list, or none of anything else.
+pub fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub fn items_mut(value: Option<&mut Value>) -> &mut [Value] {
+    value.and_then(Value::as_array_mut).map_or(&mut [], Vec::as_mut_slice)
+}
+
+/// Removes a key from the map at a JSON pointer, if both are there.
+pub fn remove(value: &mut Value, pointer: &str, key: &str) -> Option<Value> {
+    value.pointer_mut(pointer)?.as_object_mut()?.remove(key)
+}
+
+/// Merge-patches `value`, which unlike indexing cannot panic on a field of an unexpected type.
+pub fn merged(mut value: Value, patch: &Value) -> Value {
+    json_patch::merge(&mut value, patch);
+    value
+}
+
+/// Reduces an object to its type and metadata.
+pub fn metadata_only(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|key, _| matches!(key.as_str(), "apiVersion" | "kind" | "metadata"));
+    }
+    remove(&mut object, "/metadata/annotations", LAST_APPLIED);
+    object
+}
+
+/// Every scalar, list and empty map in `value`, with its path.
+pub fn leaves(value: &Value) -> Vec<(Path, &Value)> {
+    fn walk<'a>(value: &'a Value, path: &mut Path, found: &mut Vec<(Path, &'a Value)>) {
+        match value.as_object().filter(|fields| !fields.is_empty() || path.is_empty()) {
+            None => found.push((path.clone(), value)),
+            Some(fields) => {
+                for (key, value) in fields {
+                    path.push(key.clone());
+                    walk(value, path, found);
+                    path.pop();
+                }
+            }
+        }
+    }
+    let mut found = Vec::new();
+    walk(value, &mut Vec::new(), &mut found);
+    found
+}
+
+/// Whether a path only says which object this is.
+pub fn is_identity(path: &[String]) -> bool {
+    match path {
+        [key] => key == "apiVersion" || key == "kind",
+        [metadata, key] => metadata == "metadata" && (key == "name" || key == "namespace"),
+        _ => false,
+    }
+}
+
+pub fn at<'a>(value: &'a Value, path: &[String]) -> &'a Value {
+    path.iter().fold(value, |value, key| &value[key])
+}
+
+/// The map that holds just `value`, at `path`.
+pub fn nested(path: &[String], value: Value) -> Value {
+    path.iter().rfold(value, |inner, key| Map::from_iter([(key.clone(), inner)]).into())
+}
+
+pub fn parse_pointer(pointer: &str) -> Path {
+    pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~")).collect()
+}
+
+pub fn pointer(path: &[String]) -> String {
+    path.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect()
+}
+
+pub fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
+/// A document's objects: itself, or the items of a `List`.
+pub fn unlisted(mut document: Value) -> Vec<Value> {
+    let is_list = document.kind().ends_with("List");
+    match document.get_mut("items").filter(|_| is_list) {
+        Some(Value::Array(items)) => std::mem::take(items),
+        _ => vec![document],
+    }
+}
+
+/// The least that names an object.
+pub fn stub(api_version: &str, kind: &str, namespace: Option<&str>, name: &str) -> Value {
+    let mut object = json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}});
+    if let Some(namespace) = namespace {
+        object["metadata"]["namespace"] = namespace.into();
+    }
+    object
+}

@@ -1,0 +1,90 @@
+//! Recordings: JSON Lines that hold a run's input, each effect with its answer, and the outcome.
+//! `docs/recordings.md` defines the format.
+
+mod journal;
+mod reader;
+mod redact;
+mod replay;
+mod secrets;
+mod story;
+mod suite;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub(crate) use self::journal::{Destination, Journal};
+pub(crate) use self::redact::Redactor;
+pub(crate) use self::replay::Replay;
+pub use self::story::Story;
+pub use self::suite::{Report, Suite, Verdict};
+use crate::effect::{Effect, EffectError};
+use crate::guest::Input;
+use crate::{Event, Outcome};
+
+/// The version of the format that is written, and the newest that is read.
+pub const FORMAT: u32 = 1;
+
+/// `ms` is the time since the run began. An answer follows its effect, though not always at once.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Line<'a> {
+    Header(Box<Header>),
+    Effect { id: usize, ms: u64, request: Cow<'a, Effect> },
+    Answer { id: usize, ms: u64, value: Cow<'a, Value> },
+    Error { id: usize, ms: u64, error: EffectError },
+    Note { ms: u64, note: Event },
+    Outcome { ms: u64, outcome: Outcome },
+    /// Redaction changed what the guest does, so the recording cannot be replayed.
+    AuditOnly {},
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Header {
+    pub format: u32,
+    /// The version of windlass that wrote it.
+    pub windlass: String,
+    pub started_at: String,
+    pub guest: GuestStamp,
+    #[serde(flatten)]
+    pub call: RecordedCall,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct GuestStamp {
+    pub name: String,
+    pub digest: String,
+    /// The bundled name, path or reference that it was loaded by.
+    pub source: String,
+}
+
+/// What a replay must be given too.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RecordedCall {
+    pub task: Work,
+    /// Its values are null if the task failed before it could say which of them are secret.
+    pub input: Input,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Work {
+    Helper(String),
+    Hook(String),
+    MigrateTo(u32),
+}
+
+impl Display for Work {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Helper(task) | Self::Hook(task) => f.write_str(task),
+            Self::MigrateTo(version) => write!(f, "migrate to {version}"),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! A recording in place of a cluster. Anything but the recorded effects, in the recorded order, is a divergence.
+
+use std::collections::{HashMap, VecDeque};
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::reader::Reader;
+use super::{Header, Line, RecordedCall};
+use crate::effect::{Answer, Effect};
+use crate::{Error, Outcome, text, to_yaml};
+
+/// It reads no further ahead than the answer that it needs, so a recording of any length takes little memory.
+pub struct Replay {
+    pub header: Header,
+    reader: Reader,
+    effects: VecDeque<Recorded>,
+    answers: HashMap<usize, Answer>,
+    outcome: Option<Outcome>,
+}
+
+struct Recorded {
+    id: usize,
+    effect: Effect,
+    place: String,
+}
+
+impl Replay {
+    /// Refuses a recording that cannot be replayed to its end, before any of it is.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        check_whole(path)?;
+        let mut reader = Reader::open(path)?;
+        Ok(Self { header: reader.header()?, reader, effects: VecDeque::new(), answers: HashMap::new(), outcome: None })
+    }
+
+    pub fn check_call(&self, call: &RecordedCall) -> Result<(), Error> {
+        if *call == self.header.call {
+            return Ok(());
+        }
+        Err(divergence(&self.reader.place(), "the input is not the recorded one", &self.header.call, call))
+    }
+
+    /// The recorded answer. `verdict` is what the grant says of the effect now.
+    pub fn answer(&mut self, effect: &Effect, verdict: Answer<()>) -> Result<Answer, Error> {
+        let Some(Recorded { id, effect: recorded, place }) = self.next_effect()? else {
+            return Err(divergence(&self.reader.place(), &format!("{effect} is not in the recording"), &Value::Null, effect));
+        };
+        if recorded != *effect {
+            return Err(divergence(&place, &format!("effect {id} is not the recorded {recorded}"), &recorded, effect));
+        }
+        let answer = loop {
+            match self.answers.remove(&id) {
+                Some(answer) => break answer,
+                None if self.read_on()? => {}
+                None => return Err(Error::input(place, "the recording is damaged: this effect has no answer")),
+            }
+        };
+        match (verdict, &answer) {
+            (Ok(()), _) => Ok(answer),
+            (Err(now), Err(then)) if now.reason == then.reason => Ok(answer),
+            (Err(now), _) => {
+                let why = format!("effect {id}, {effect}, was sent then and is refused now");
+                Err(divergence(&place, &why, &json!({"grant": "allows it"}), &json!({"grant": now.message})))
+            }
+        }
+    }
+
+    /// Messages are not compared, so that a guest or the host can reword them.
+    pub fn check_outcome(&mut self, outcome: &Outcome) -> Result<(), Error> {
+        if let Some(Recorded { id, effect, place }) = self.next_effect()? {
+            let instead = outcome.failure.as_ref().map(|failure| format!(" (the run failed: {failure})")).unwrap_or_default();
+            return Err(divergence(&place, &format!("effect {id}, {effect}, is missing{instead}"), &effect, &Value::Null));
+        }
+        let essence = |outcome: &Outcome| {
+            let residue: Vec<&str> = outcome.residue.iter().map(|residue| residue.object.as_str()).collect();
+            let Outcome { status, output, version, warnings, .. } = outcome;
+            json!({"status": status, "output": output, "version": version, "residue": residue, "warnings": warnings.len()})
+        };
+        let (then, now) = (essence(&self.outcome.take().unwrap_or_default()), essence(outcome));
+        if then == now {
+            return Ok(());
+        }
+        Err(divergence(&self.reader.place(), &format!("the outcome is not the recorded one ({outcome})"), &then, &now))
+    }
+
+    fn next_effect(&mut self) -> Result<Option<Recorded>, Error> {
+        while self.effects.is_empty() && self.read_on()? {}
+        Ok(self.effects.pop_front())
+    }
+
+    fn read_on(&mut self) -> Result<bool, Error> {
+        match self.reader.next()? {
+            None => return Ok(false),
+            Some(Line::Effect { id, request, .. }) => {
+                self.effects.push_back(Recorded { id, effect: request.into_owned(), place: self.reader.place() });
+            }
+            Some(Line::Answer { id, value, .. }) => drop(self.answers.insert(id, Ok(value.into_owned()))),
+            Some(Line::Error { id, error, .. }) => drop(self.answers.insert(id, Err(error))),
+            Some(Line::Outcome { outcome, .. }) => self.outcome = Some(outcome),
+            Some(Line::Header(_) | Line::Note { .. } | Line::AuditOnly {}) => {}
+        }
+        Ok(true)
+    }
+}
+
+fn check_whole(path: &Path) -> Result<(), Error> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Ending {
+        outcome: Option<IgnoredAny>,
+        audit_only: Option<IgnoredAny>,
+    }
+
+    let mut reader = Reader::open(path)?;
+    reader.header()?;
+    let mut ends_in_outcome = false;
+    while let Some(line) = reader.next_as::<Ending>()? {
+        if line.audit_only.is_some() {
+            return Err(reader.error("the recording is only an audit log, as its guest decodes a redacted secret; record with --keep-secrets to replay"));
+        }
+        ends_in_outcome = line.outcome.is_some();
+    }
+    if !ends_in_outcome || reader.was_cut_short() {
+        return Err(reader.error("the recording is cut off before its outcome; `windlass show` tells how far the run got"));
+    }
+    Ok(())
+}
+
+fn divergence(place: &str, what: &str, recorded: &impl Serialize, now: &impl Serialize) -> Error {
+    let [recorded, now] = [json!(recorded), json!(now)].map(|side| if side.is_null() { String::new() } else { to_yaml(&side) });
+    let diff = text::diff(&recorded, &now, 6);
+    Error::Diverged(format!("{place}: the replay diverged: {what}\n--- recorded\n+++ now\n{}", diff.trim_end()))
+}

@@ -1,0 +1,71 @@
+//! What a scalar means to Helm.
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Number, Value};
+
+/// `tag` is the name of a core tag, such as `str` for `!!str`.
+pub fn resolve(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, String> {
+    match tag {
+        Some("int" | "float" | "bool" | "null") => match resolve_plain(text)? {
+            Value::String(_) => Err(format!("the value is no !!{}", tag.unwrap_or_default())),
+            value => Ok(value),
+        },
+        Some("binary") => {
+            let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).ok();
+            bytes.and_then(|bytes| String::from_utf8(bytes).ok()).map(Value::from).ok_or("!!binary holds no text".into())
+        }
+        None if plain => resolve_plain(text),
+        _ => Ok(text.into()),
+    }
+}
+
+/// The null or boolean that a plain word stands for.
+pub fn keyword(text: &str) -> Option<Value> {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Some(Value::Null),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => Some(true.into()),
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => Some(false.into()),
+        _ => None,
+    }
+}
+
+fn resolve_plain(text: &str) -> Result<Value, String> {
+    if let Some(value) = keyword(text) {
+        return Ok(value);
+    }
+    if !text.starts_with(|c: char| c.is_ascii_digit() || matches!(c, '+' | '-' | '.')) {
+        return Ok(text.into());
+    }
+    if matches!(text.trim_start_matches(['+', '-']), ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN") {
+        return Err(format!("{text} has no place in JSON; quote it if it is text"));
+    }
+    let digits = text.replace('_', "");
+    Ok(integer(&digits)?.or_else(|| float(&digits)).map_or_else(|| text.into(), Value::Number))
+}
+
+fn integer(text: &str) -> Result<Option<Number>, String> {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let (radix, digits) = match unsigned.get(..2) {
+        Some("0x" | "0X") => (16, &unsigned[2..]),
+        Some("0o" | "0O") => (8, &unsigned[2..]),
+        Some("0b" | "0B") => (2, &unsigned[2..]),
+        _ if unsigned.starts_with('0') && !unsigned.contains(['8', '9']) => (8, unsigned),
+        _ => (10, unsigned),
+    };
+    if digits.is_empty() || !digits.chars().all(|digit| digit.is_digit(radix)) {
+        return Ok(None);
+    }
+    let sign = if text.starts_with('-') { -1 } else { 1 };
+    match i128::from_str_radix(digits, radix).ok().and_then(|magnitude| Number::from_i128(sign * magnitude)) {
+        None if radix == 10 || radix == 8 => Err("the integer does not fit 64 bits; quote it to keep every digit".into()),
+        number => Ok(number),
+    }
+}
+
+/// Helm passes values through JSON, where `2.0` and `1e3` become the integers that they equal.
+fn float(text: &str) -> Option<Number> {
+    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    let number: f64 = text.parse().ok()?;
+    if number.fract() == 0.0 && number.abs() < EXACT { Some((number as i64).into()) } else { Number::from_f64(number) }
+}
