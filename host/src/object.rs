@@ -1,9 +1,13 @@
 //! Kubernetes objects as plain JSON.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
 
 /// Holds a copy of the whole object, so it is as secret as anything in it.
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+pub const CRDS: &str = "customresourcedefinitions.apiextensions.k8s.io";
 
 /// The keys that lead to a field.
 pub type Path = Vec<String>;
@@ -84,6 +88,31 @@ pub fn merged(mut value: Value, patch: &Value) -> Value {
     value
 }
 
+pub fn is_blank(value: &Value) -> bool {
+    value.is_null() || value.as_array().is_some_and(Vec::is_empty) || value.as_object().is_some_and(Map::is_empty)
+}
+
+pub fn owners(object: &Value) -> &[Value] {
+    items(&object["metadata"]["ownerReferences"])
+}
+
+pub fn owner_uids(object: &Value) -> impl Iterator<Item = &str> {
+    owners(object).iter().filter_map(|owner| owner["uid"].as_str())
+}
+
+pub fn is_terminating(object: &Value) -> bool {
+    !object.meta("deletionTimestamp").is_empty()
+}
+
+/// An object in the form that it is read back in: a Secret's `stringData` becomes `data`.
+pub fn as_stored(resource: &str, mut object: Value) -> Value {
+    let Some(Value::Object(plain)) = (resource == "secrets").then(|| remove(&mut object, "", "stringData")).flatten() else {
+        return object;
+    };
+    let data = plain.into_iter().filter_map(|(key, text)| Some((key, BASE64_STANDARD.encode(text.as_str()?))));
+    merged(object, &json!({"data": Value::from_iter(data)}))
+}
+
 /// Reduces an object to its type and metadata.
 pub fn metadata_only(mut object: Value) -> Value {
     if let Some(fields) = object.as_object_mut() {
@@ -136,6 +165,17 @@ pub fn parse_pointer(pointer: &str) -> Path {
 
 pub fn pointer(path: &[String]) -> String {
     path.iter().map(|key| format!("/{}", key.replace('~', "~0").replace('/', "~1"))).collect()
+}
+
+/// Whether `whole` has all that `part` says, with whatever more a server's defaults have added.
+pub fn contains(whole: &Value, part: &Value) -> bool {
+    match (whole, part) {
+        (_, Value::Object(fields)) => fields.iter().all(|(key, part)| contains(&whole[key], part)),
+        (Value::Array(whole), Value::Array(part)) => {
+            whole.len() == part.len() && whole.iter().zip(part).all(|(whole, part)| contains(whole, part))
+        }
+        _ => whole == part,
+    }
 }
 
 pub fn depth(value: &Value) -> usize {

@@ -97,7 +97,7 @@ impl Outcome {
         }
     }
 
-    fn progress(&self) -> String {
+    pub(crate) fn progress(&self) -> String {
         let writes = count(self.writes, "write") + if self.dry_run { " in memory" } else { "" };
         let ledger = self.version.map(|version| format!(", ledger at {version}"));
         writes + &ledger.unwrap_or_default()

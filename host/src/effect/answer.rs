@@ -87,9 +87,16 @@ pub struct Api {
     /// Whether `status` is written only through its subresource.
     #[serde(skip)]
     pub has_status: bool,
+    #[serde(skip)]
+    pub has_scale: bool,
 }
 
 impl Api {
+    pub fn new(resource: &str, version: &str, kind: &str, namespaced: bool) -> Self {
+        let [resource, version, kind] = [resource, version, kind].map(str::to_owned);
+        Self { resource, version, kind, namespaced, has_status: false, has_scale: false }
+    }
+
     pub fn api_version(&self) -> String {
         match split_group(&self.resource).1 {
             "" => self.version.clone(),
@@ -133,6 +140,19 @@ impl Api {
             Action::Delete(_) => self.stub(&write.to),
             _ => self.present(written, &Scope { metadata_only: true, ..Scope::default() }),
         }
+    }
+
+    /// What a create or apply sends: the guest's body, with whatever it left out of the object's type and name.
+    pub fn complete(&self, scope: &Scope, body: &Value) -> Value {
+        let (mut whole, mut identity) = (body.clone(), self.stub(scope));
+        if scope.subresource == Some(super::Subresource::Scale) {
+            identity = object::merged(identity, &json!({"apiVersion": "autoscaling/v1", "kind": "Scale"}));
+        }
+        if !self.namespaced {
+            object::remove(&mut whole, "/metadata", "namespace");
+        }
+        ["apiVersion", "kind"].into_iter().filter(|key| body.get(key).is_some()).for_each(|key| drop(object::remove(&mut identity, "", key)));
+        object::merged(whole, &identity)
     }
 
     /// The least that names the object in `scope`.

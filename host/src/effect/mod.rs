@@ -13,7 +13,7 @@ use serde_json::Value;
 
 pub use self::answer::{Answer, Api, EffectError, Page, Reason, objects_in, objects_in_mut};
 pub use self::selector::{Fields, Labels, is_label_key, is_label_value};
-pub use self::validate::{check_name, check_namespace, check_resource};
+pub use self::validate::{check_name, check_namespace, is_subdomain};
 pub use self::wait::{Target, TargetState, Until, Wait};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

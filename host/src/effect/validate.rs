@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Action, Effect, Fields, Labels, Scope, Write};
 use crate::limits;
-use crate::object::{self, split_api_version};
+use crate::object::{self, Object, split_api_version};
 
 type Check = Result<(), String>;
 
@@ -33,6 +33,22 @@ impl Scope {
     /// The label selector of a scope that has been validated.
     pub fn label_selector(&self) -> Labels {
         self.labels.as_deref().and_then(|selector| selector.parse().ok()).unwrap_or_default()
+    }
+
+    /// The field selector of a list or watch, in which a name is one more term.
+    pub fn field_selector(&self) -> Option<String> {
+        self.name.as_deref().map(Fields::named).into_iter().chain(self.fields.clone()).reduce(|a, b| format!("{a},{b}"))
+    }
+
+    /// Whether an object of the resource lies in a scope that has been validated.
+    pub fn selects(&self) -> impl Fn(&Value) -> bool {
+        let fields: Fields = self.field_selector().and_then(|selector| selector.parse().ok()).unwrap_or_default();
+        let labels = self.label_selector();
+        move |object| {
+            self.namespace.as_ref().is_none_or(|namespace| namespace == object.namespace())
+                && labels.matches(&object["metadata"]["labels"])
+                && fields.matches(object)
+        }
     }
 
     fn validate(&self) -> Check {
@@ -81,7 +97,7 @@ impl Write {
     }
 }
 
-pub fn check_resource(resource: &str) -> Check {
+fn check_resource(resource: &str) -> Check {
     require(is_subdomain(resource), || format!("{resource:?} is no resource; write it as plural.group"))
 }
 
@@ -97,7 +113,7 @@ pub fn check_name(name: &str) -> Check {
     require(sound, || format!("{name:?} is no object name"))
 }
 
-pub(super) fn is_subdomain(text: &str) -> bool {
+pub fn is_subdomain(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_label)
 }
 

@@ -74,13 +74,15 @@ impl Target {
     /// The state when `objects` are all that the scope holds.
     pub fn state(&self, objects: impl IntoIterator<Item = Value>) -> TargetState {
         let objects: Vec<Value> = objects.into_iter().filter(|object| self.counts(object)).collect();
-        let met = match &self.until {
-            Until::Gone(_) | Until::Absent => objects.is_empty(),
-            Until::Present(tests) => {
-                !objects.is_empty() && objects.iter().all(|object| tests.iter().all(|test| test.passes(object)))
-            }
-        };
-        TargetState { met, objects, error: None }
+        TargetState { met: self.is_met(objects.iter()), objects, error: None }
+    }
+
+    /// Whether the condition holds when these are the objects that count.
+    pub fn is_met<'a>(&self, mut objects: impl ExactSizeIterator<Item = &'a Value>) -> bool {
+        match &self.until {
+            Until::Gone(_) | Until::Absent => objects.len() == 0,
+            Until::Present(tests) => objects.len() > 0 && objects.all(|object| tests.iter().all(|test| test.passes(object))),
+        }
     }
 
     /// The state, once the bound has passed. One that is not met says what held it up.
@@ -97,7 +99,8 @@ impl Target {
         };
         let held: Vec<String> = state.objects.iter().filter_map(hold_up).collect();
         let held = if held.is_empty() { "there is none".to_owned() } else { held.join(", ") };
-        self.fail(state, Reason::WaitExpired.because(format!("after {}, {held}", humantime::format_duration(bound))))
+        let after = if bound.is_zero() { String::new() } else { format!("after {}, ", humantime::format_duration(bound)) };
+        self.fail(state, Reason::WaitExpired.because(after + &held))
     }
 
     pub fn fail(&self, state: TargetState, error: EffectError) -> TargetState {
@@ -115,6 +118,10 @@ impl Target {
 }
 
 impl TargetState {
+    pub fn met(objects: impl Into<Vec<Value>>) -> Self {
+        Self { met: true, objects: objects.into(), error: None }
+    }
+
     pub fn answer(states: Vec<Self>) -> Value {
         json!(states)
     }

@@ -128,7 +128,7 @@ pub struct Rendered {
     pub jobs: Vec<JobCall>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 pub struct JobCall {
     pub task: String,
     pub values: Value,

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 use std::sync::Arc;
 
-pub(crate) use self::documents::{Description, Failure, Input, JobNeeds, Manifest, Rendered, SecretField};
+pub(crate) use self::documents::{Description, Failure, Input, JobCall, JobNeeds, Manifest, Rendered, SecretField};
 pub use self::documents::{Ledger, Task, TaskKind};
 pub(crate) use self::files::Files;
 pub use self::loader::Loader;
@@ -82,6 +82,11 @@ impl Guest {
             let known = if names.is_empty() { "no helper or hook".to_owned() } else { names.join(", ") };
             Error::Usage(format!("guest {} has no task {name:?}; it has {known}", self.origin()))
         })
+    }
+
+    /// The version that the last migration leads to.
+    pub(crate) fn latest_version(&self) -> u32 {
+        self.migrations().map(|(number, _)| number + 1).max().unwrap_or(1)
     }
 
     pub(crate) fn migrations(&self) -> impl Iterator<Item = (u32, &Task)> {

@@ -165,7 +165,7 @@ async fn perform(
     let Some((session, guard)) = &mut state.run else { bail!("it asked for an effect while it described itself") };
     let effects = batch.into_iter().map(|json| serde_json::from_str(&json)).collect::<Result<Vec<Effect>, _>>();
     let effects = effects.map_err(|error| format_err!("it asked for a malformed effect: {error}"))?;
-    ensure!(session.effects() + effects.len() <= limits::EFFECTS, "it caused more than {} effects", limits::EFFECTS);
+    ensure!(session.account().effects + effects.len() <= limits::EFFECTS, "it caused more than {} effects", limits::EFFECTS);
     let answers = match session.perform(guard, effects).await {
         Ok(answers) => answers,
         Err(fatal) => {

@@ -21,9 +21,9 @@ pub(crate) use self::redact::Redactor;
 pub(crate) use self::replay::Replay;
 pub use self::story::Story;
 pub use self::suite::{Report, Suite, Verdict};
-use crate::effect::{Effect, EffectError};
+use crate::effect::{Effect, EffectError, is_false};
 use crate::guest::Input;
-use crate::{Event, Outcome};
+use crate::{Event, Guest, Outcome};
 
 /// The version of the format that is written, and the newest that is read.
 pub const FORMAT: u32 = 1;
@@ -50,6 +50,8 @@ pub struct Header {
     pub windlass: String,
     pub started_at: String,
     pub guest: GuestStamp,
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub keeps_secrets: bool,
     #[serde(flatten)]
     pub call: RecordedCall,
 }
@@ -78,6 +80,20 @@ pub enum Work {
     Helper(String),
     Hook(String),
     MigrateTo(u32),
+}
+
+impl Header {
+    pub fn new(guest: &Guest, call: RecordedCall, keeps_secrets: bool) -> Self {
+        let (name, digest, source) = (guest.name().into(), guest.digest().into(), guest.origin().to_string());
+        Self {
+            format: FORMAT,
+            windlass: env!("CARGO_PKG_VERSION").into(),
+            started_at: humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string(),
+            guest: GuestStamp { name, digest, source },
+            keeps_secrets,
+            call,
+        }
+    }
 }
 
 impl Display for Work {

@@ -12,7 +12,7 @@ use super::{Line, RecordedCall};
 use crate::effect::{Action, Effect, Scope, objects_in, objects_in_mut};
 use crate::guest::SecretField;
 use crate::object::{self, LAST_APPLIED, Object, Path, items_mut};
-use crate::{Event, Outcome, yaml};
+use crate::{Error, Event, Outcome, yaml};
 
 #[derive(Default)]
 pub struct Redactor {
@@ -94,6 +94,16 @@ impl Redactor {
 
     pub fn event(&self, event: &mut Event) {
         event.texts_mut().into_iter().for_each(|text| self.scrub_text(text, Role::Data));
+    }
+
+    pub fn text(&self, text: &mut String) {
+        self.scrub_text(text, Role::Data);
+    }
+
+    pub fn error(&self, error: &mut Error) {
+        if let Error::Usage(text) | Error::Task(text) | Error::Diverged(text) = error {
+            self.scrub_text(text, Role::Data);
+        }
     }
 
     /// Scrubs all but the output, which is the product of a helper.

@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::reader::Reader;
+use super::secrets::has_placeholder;
 use super::{Header, Line, RecordedCall};
 use crate::effect::{Answer, Effect};
-use crate::{Error, Outcome, text, to_yaml};
+use crate::yaml::to_yaml;
+use crate::{Error, Outcome, text};
 
 /// It reads no further ahead than the answer that it needs, so a recording of any length takes little memory.
 pub struct Replay {
@@ -36,14 +38,17 @@ impl Replay {
     }
 
     pub fn check_call(&self, call: &RecordedCall) -> Result<(), Error> {
-        if *call == self.header.call {
+        let (recorded, mut now) = (json!(self.header.call), json!(call));
+        excuse_secrets(&recorded, &mut now);
+        if now == recorded {
             return Ok(());
         }
-        Err(divergence(&self.reader.place(), "the input is not the recorded one", &self.header.call, call))
+        Err(divergence(&self.reader.place(), "the input is not the recorded one", &recorded, &now))
     }
 
     /// The recorded answer. `verdict` is what the grant says of the effect now.
-    pub fn answer(&mut self, effect: &Effect, verdict: Answer<()>) -> Result<Answer, Error> {
+    pub fn answer(&mut self, plain: &Effect, redacted: &Effect, verdict: Answer<()>) -> Result<Answer, Error> {
+        let effect = if self.header.keeps_secrets { plain } else { redacted };
         let Some(Recorded { id, effect: recorded, place }) = self.next_effect()? else {
             return Err(divergence(&self.reader.place(), &format!("{effect} is not in the recording"), &Value::Null, effect));
         };
@@ -85,6 +90,15 @@ impl Replay {
         Err(divergence(&self.reader.place(), &format!("the outcome is not the recorded one ({outcome})"), &then, &now))
     }
 
+    /// For a call that the guest took then and refuses now.
+    pub fn refused(&self, error: &Error) -> Error {
+        Error::Diverged(format!("{}: the replay diverged: {error}", self.reader.place()))
+    }
+
+    pub fn error(&self, cause: &str) -> Error {
+        self.reader.error(cause)
+    }
+
     fn next_effect(&mut self) -> Result<Option<Recorded>, Error> {
         while self.effects.is_empty() && self.read_on()? {}
         Ok(self.effects.pop_front())
@@ -102,6 +116,18 @@ impl Replay {
             Some(Line::Header(_) | Line::Note { .. } | Line::AuditOnly {}) => {}
         }
         Ok(true)
+    }
+}
+
+/// Only a later answer may have shown an input to be secret, so a placeholder matches whatever is given for it.
+fn excuse_secrets(recorded: &Value, now: &mut Value) {
+    match (recorded, now) {
+        (Value::Object(recorded), Value::Object(now)) => {
+            now.iter_mut().for_each(|(key, now)| excuse_secrets(recorded.get(key).unwrap_or(&Value::Null), now));
+        }
+        (Value::Array(recorded), Value::Array(now)) => recorded.iter().zip(now).for_each(|(a, b)| excuse_secrets(a, b)),
+        (Value::String(text), now) if has_placeholder(text) => *now = recorded.clone(),
+        _ => {}
     }
 }
 

@@ -25,6 +25,11 @@ pub enum Role {
     Data,
 }
 
+pub fn has_placeholder(text: &str) -> bool {
+    // Whole groups of three bytes have the same base64 whatever follows them.
+    text.contains(PLACEHOLDER) || text.contains(&BASE64_STANDARD.encode(&PLACEHOLDER[..PLACEHOLDER.len() / 3 * 3]))
+}
+
 #[derive(Default)]
 pub struct Secrets {
     /// Each form of each secret, and what replaces it.

@@ -17,6 +17,8 @@ use crate::{Error, limits, object, text, yaml};
 #[must_use]
 pub struct Values {
     fields: Map<String, Value>,
+    /// What the `set` methods alone have said.
+    assigned: Map<String, Value>,
     repeated_keys: Vec<String>,
 }
 
@@ -54,10 +56,11 @@ impl Values {
     }
 
     /// As `--set-json`: assignments, or one JSON object.
-    pub fn set_json(self, assignments: &str) -> Result<Self, Error> {
+    pub fn set_json(mut self, assignments: &str) -> Result<Self, Error> {
         if assignments.trim_start().starts_with('{') {
-            let values = serde_json::from_str(assignments).map_err(|error| Error::input("--set-json", error))?;
-            return self.merge_from(values, "--set-json");
+            let fields: Map<_, _> = serde_json::from_str(assignments).map_err(|error| Error::input("--set-json", error))?;
+            overlay(&mut self.assigned, fields.clone());
+            return self.merge_from(fields.into(), "--set-json");
         }
         self.assign(assignments, Typing::Json, "--set-json")
     }
@@ -65,6 +68,10 @@ impl Values {
     /// The values as one map.
     pub fn to_value(&self) -> Value {
         self.fields.clone().into()
+    }
+
+    pub(crate) fn assigned(&self) -> &Map<String, Value> {
+        &self.assigned
     }
 
     pub(crate) fn repeated_keys(&self) -> &[String] {
@@ -87,9 +94,12 @@ impl Values {
     }
 
     fn assign(self, assignments: &str, typing: Typing, flag: &str) -> Result<Self, Error> {
-        let mut values = Value::Object(self.fields);
-        set::apply(&mut values, assignments, typing).map_err(|cause| Error::input(flag, cause))?;
-        Self { fields: Map::new(), ..self }.merge_from(values, flag)
+        let assign = |fields| {
+            let mut values = Value::Object(fields);
+            set::apply(&mut values, assignments, typing).map_err(|cause| Error::input(flag, cause))?;
+            Self::new().merge_from(values, flag).map(|values| values.fields)
+        };
+        Ok(Self { fields: assign(self.fields)?, assigned: assign(self.assigned)?, ..self })
     }
 }
 

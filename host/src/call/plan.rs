@@ -1,0 +1,164 @@
+//! A call, checked and described: all that is known before the cluster is asked.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Call;
+use crate::effect::{check_namespace, is_subdomain};
+use crate::grant::{Rule, Verb};
+use crate::guest::{Description, Failure, Files, Input, Sandbox};
+use crate::record::{RecordedCall, Redactor, Work};
+use crate::{Error, Guest, Ledger, Task, TaskKind};
+
+pub struct Plan {
+    pub guest: Guest,
+    pub work: Work,
+    pub input: Input,
+    pub files: Files,
+    /// One helper or hook, or every migration below the target. One that fails to describe itself fails when it
+    /// is its turn.
+    pub tasks: Vec<(Task, Result<Description, Failure>)>,
+}
+
+/// What a task says that it needs, for a person to read.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Needs {
+    /// The task's name, or the migration's number.
+    pub task: String,
+    /// Its rules, a line each.
+    pub grant: Vec<String>,
+    /// The sum of its waits' bounds.
+    pub wait_seconds: u64,
+}
+
+impl Call {
+    /// What each task of the call needs, given its input. No cluster is asked.
+    pub fn needs(&self) -> Result<Vec<Needs>, Error> {
+        let plan = self.plan()?;
+        let needs = plan.described_from(self.first_migration)?.into_iter().map(|(task, description)| Needs {
+            task: task.name.clone(),
+            grant: description.grant.iter().map(Rule::to_string).collect(),
+            wait_seconds: self.bounds.waits(&description.waits_ms).as_secs(),
+        });
+        Ok(needs.collect())
+    }
+
+    pub(crate) fn plan(&self) -> Result<Plan, Error> {
+        let release = self.release.clone().unwrap_or_default();
+        if self.release.is_some() && !is_subdomain(&release) {
+            return Err(Error::input("--release", format!("{release:?} is no release name; that takes lower-case letters, digits, dashes and dots")));
+        }
+        let namespace = match self.work {
+            Work::MigrateTo(_) => self.ledger_namespace()?,
+            _ => self.release_namespace().unwrap_or("default"),
+        };
+        check_namespace(namespace).map_err(|cause| Error::input("--namespace", cause))?;
+        let (values, repeated_keys) = (self.values.to_value(), self.values.repeated_keys().to_vec());
+        let input = Input { release, namespace: namespace.to_owned(), values, dry_run: self.dry_run, repeated_keys };
+        let files = self.files.as_deref().map(Files::open).transpose()?.unwrap_or_default();
+        Plan::new(&self.guest, self.work.clone(), input, files)
+    }
+
+    /// The namespace as far as the caller has given one.
+    pub(super) fn release_namespace(&self) -> Option<&str> {
+        let fallback = self.default_namespace.as_deref().or(Some("default"));
+        self.namespace.as_deref().or(fallback.filter(|_| !matches!(self.work, Work::MigrateTo(_))))
+    }
+
+    /// Looking in the wrong place would pass for a new install, and skip every migration.
+    fn ledger_namespace(&self) -> Result<&str, Error> {
+        let Ledger { name, namespace: fixed, .. } = ledger_of(&self.guest)?;
+        match (fixed.as_deref(), self.namespace.as_deref()) {
+            (Some(fixed), Some(given)) if fixed != given => {
+                Err(Error::Usage(format!("the ledger {name} is in the namespace {fixed}, not in {given}")))
+            }
+            (Some(namespace), _) | (None, Some(namespace)) => Ok(namespace),
+            (None, None) => Err(Error::Usage(format!("pass -n with the namespace of the ledger {name}; migrations never take one from the kubeconfig"))),
+        }
+    }
+}
+
+impl Plan {
+    pub fn new(guest: &Guest, work: Work, input: Input, mut files: Files) -> Result<Self, Error> {
+        let tasks = select(guest, &work)?;
+        if let Some(task) = tasks.iter().find(|task| task.needs_release && input.release.is_empty()) {
+            return Err(Error::Usage(format!("the {} {} needs --release", task.kind, task.name)));
+        }
+        let calls: Vec<_> = tasks.iter().map(|task| (task.name.as_str(), &input)).collect();
+        let mut descriptions = Sandbox::describe(guest, &calls, &mut files);
+        match (&work, descriptions.as_mut_slice()) {
+            (Work::Helper(_) | Work::Hook(_), [Err(Failure::Usage(message))]) => return Err(Error::Usage(message.clone())),
+            (Work::Helper(_), [Ok(description)]) => {
+                description.grant.iter_mut().for_each(|rule| rule.verbs.retain(|verb| *verb <= Verb::List));
+            }
+            _ => {}
+        }
+        let tasks = tasks.into_iter().cloned().zip(descriptions).collect();
+        Ok(Self { guest: guest.clone(), work, input, files: files.sealed(), tasks })
+    }
+
+    pub fn descriptions(&self) -> impl Iterator<Item = &Description> {
+        self.tasks.iter().filter_map(|(_, description)| description.as_ref().ok())
+    }
+
+    /// The tasks, less the migrations below `first`, if they have all described themselves.
+    pub fn described_from(&self, first: u32) -> Result<Vec<(&Task, &Description)>, Error> {
+        let tasks = self.tasks.iter().filter(|(task, _)| task.number().is_none_or(|number| number >= first));
+        tasks.map(|(task, description)| Ok((task, description.as_ref().map_err(Clone::clone)?))).collect()
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.descriptions().flat_map(|description| &description.grant)
+    }
+
+    /// Only a task that runs alone can state the deadline of the run.
+    pub fn stated_deadline(&self) -> Option<Duration> {
+        let alone = self.descriptions().next().filter(|_| !matches!(self.work, Work::MigrateTo(_)));
+        alone?.deadline_ms.map(Duration::from_millis)
+    }
+
+    pub fn secret_values(&self) -> Vec<&str> {
+        self.descriptions().flat_map(|description| &description.secret_values).map(String::as_str).collect()
+    }
+
+    /// A redactor that knows the input's secrets, and the call as a recording holds it.
+    pub fn recorded(&self, keep_secrets: bool) -> (Redactor, RecordedCall) {
+        let mut redactor = Redactor::new(self.descriptions().flat_map(|description| &description.secret_fields));
+        let plain = RecordedCall { task: self.work.clone(), input: self.input.clone(), files: self.files.texts().clone() };
+        let mut redacted = plain.clone();
+        redactor.call(&mut redacted, &self.secret_values());
+        if self.tasks.iter().any(|(_, description)| description.is_err()) {
+            redacted.input.values = Value::Null;
+        }
+        (redactor, if keep_secrets { plain } else { redacted })
+    }
+}
+
+pub fn ledger_of(guest: &Guest) -> Result<&Ledger, Error> {
+    guest.ledger().ok_or_else(|| Error::Usage(format!("guest {} has no migrations", guest.origin())))
+}
+
+fn select<'a>(guest: &'a Guest, work: &Work) -> Result<Vec<&'a Task>, Error> {
+    let (name, kind) = match work {
+        Work::Helper(name) => (name, TaskKind::Helper),
+        Work::Hook(name) => (name, TaskKind::Hook),
+        Work::MigrateTo(target) => {
+            ledger_of(guest)?;
+            let mut below: Vec<_> = guest.migrations().filter(|(number, _)| number < target).collect();
+            below.sort_by_key(|(number, _)| *number);
+            return Ok(below.into_iter().map(|(_, task)| task).collect());
+        }
+    };
+    let task = guest.task(name)?;
+    let command = match task.kind {
+        same if same == kind => return Ok(vec![task]),
+        TaskKind::Helper => "render",
+        TaskKind::Hook => "run",
+        TaskKind::Migration => "migrate",
+    };
+    Err(Error::Usage(format!("{name} is a {}, not a {kind}; it takes `windlass {command}`", task.kind)))
+}

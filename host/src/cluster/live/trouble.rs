@@ -1,0 +1,152 @@
+//! What a failed request means. The status code decides, never the server's wording.
+
+use std::time::Duration;
+
+use http::StatusCode;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::effect::{EffectError, Reason};
+use crate::limits;
+use crate::object::{Object, items};
+
+/// The last attempt's failure.
+pub struct Trouble {
+    pub cause: Cause,
+    /// It is a write, and this attempt or an earlier one may have landed.
+    pub uncertain: bool,
+}
+
+pub enum Cause {
+    Refused(Refusal),
+    /// The request never reached a server.
+    Unsent(String),
+    /// It may have, and no usable reply came.
+    Lost(String),
+    TimedOut(Duration),
+    TooLarge,
+    Halted(EffectError),
+}
+
+pub struct Refusal {
+    pub code: StatusCode,
+    /// The `Status` object, if the reply was one.
+    pub status: Value,
+    /// In seconds.
+    pub retry_after: Option<u64>,
+}
+
+impl Cause {
+    pub fn code(&self) -> Option<StatusCode> {
+        if let Self::Refused(refusal) = self { Some(refusal.code) } else { None }
+    }
+
+    /// Whether the server may have acted on the request.
+    pub fn leaves_doubt(&self) -> bool {
+        match self {
+            Self::Refused(refusal) => refusal.code.is_server_error(),
+            Self::Lost(_) | Self::TimedOut(_) | Self::TooLarge => true,
+            Self::Unsent(_) | Self::Halted(_) => false,
+        }
+    }
+
+    fn reason(&self) -> Reason {
+        match self {
+            Self::Refused(refusal) => match refusal.code.as_u16() {
+                422 if refusal.causes().iter().any(|cause| cause["field"] == "metadata.uid") => Reason::Conflict,
+                400 | 405 | 406 | 413 | 415 | 422 => Reason::Invalid,
+                401 | 403 => Reason::Forbidden,
+                404 => Reason::NotFound,
+                409 => Reason::Conflict,
+                408 | 504 => Reason::TimedOut,
+                _ => Reason::Unavailable,
+            },
+            Self::Unsent(_) | Self::Lost(_) | Self::TooLarge => Reason::Unavailable,
+            Self::TimedOut(_) => Reason::TimedOut,
+            Self::Halted(stop) => stop.reason,
+        }
+    }
+}
+
+impl Trouble {
+    pub fn meaning(self, reason: Reason) -> EffectError {
+        let error = match self.cause {
+            Cause::Refused(refusal) => reason.because(refusal.message()),
+            Cause::Unsent(why) | Cause::Lost(why) => reason.because(why),
+            Cause::TimedOut(limit) => reason.because(format_args!("no answer within {}", humantime::format_duration(limit))),
+            Cause::TooLarge => reason.because(format_args!("the reply is larger than the limit of {}", limits::mib(limits::REPLY))),
+            Cause::Halted(stop) => stop,
+        };
+        error.uncertain_if(self.uncertain)
+    }
+
+    /// The token with which a list goes on after its own has expired.
+    pub fn fresh_token(&self) -> Option<&str> {
+        Some(self.refusal(StatusCode::GONE)?.status.meta("continue")).filter(|token| !token.is_empty())
+    }
+
+    pub fn is_bare_404(&self) -> bool {
+        self.refusal(StatusCode::NOT_FOUND).is_some_and(|refusal| refusal.status["details"]["name"].is_null())
+    }
+
+    /// As against a proxy or a load balancer on the way.
+    pub fn is_from_apiserver(&self) -> bool {
+        matches!(&self.cause, Cause::Refused(refusal) if refusal.status.kind() == "Status")
+    }
+
+    fn refusal(&self, code: StatusCode) -> Option<&Refusal> {
+        if let Cause::Refused(refusal) = &self.cause { Some(refusal).filter(|refusal| refusal.code == code) } else { None }
+    }
+}
+
+impl From<Cause> for Trouble {
+    fn from(cause: Cause) -> Self {
+        Self { cause, uncertain: false }
+    }
+}
+
+impl From<Trouble> for EffectError {
+    fn from(trouble: Trouble) -> Self {
+        let reason = trouble.cause.reason();
+        trouble.meaning(reason)
+    }
+}
+
+impl Refusal {
+    fn causes(&self) -> &[Value] {
+        items(&self.status["details"]["causes"])
+    }
+
+    fn message(&self) -> String {
+        if self.code == StatusCode::UNPROCESSABLE_ENTITY && !self.causes().is_empty() {
+            let said = |cause: &Value| {
+                let [field, message] = ["field", "message"].map(|key| cause[key].as_str().unwrap_or_default());
+                format!("{field}: {}", without_value(message))
+            };
+            return self.causes().iter().map(said).collect::<Vec<_>>().join("; ");
+        }
+        self.status["message"].as_str().map_or_else(|| format!("the server answered {}", self.code), str::to_owned)
+    }
+}
+
+/// The server quotes the value that it rejects, which may be a whole Secret that this run has never seen.
+fn without_value(message: &str) -> String {
+    let Some((verdict, rest)) = message.split_once(" value: ").filter(|(verdict, _)| !verdict.contains(' ') && *verdict != "Required") else {
+        return message.to_owned();
+    };
+    let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+    let why = if matches!(values.next(), Some(Ok(_))) { &rest[values.byte_offset()..] } else { "" };
+    format!("{verdict} value{why}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_value;
+
+    #[test]
+    fn a_rejected_value_is_left_out_and_the_reason_kept() {
+        assert_eq!(without_value(r#"Invalid value: "{\"pw\": \"hunter2\"}": not base64"#), "Invalid value: not base64");
+        assert_eq!(without_value(r#"Invalid value: map[string]string{"pw":"hunter2"}: no"#), "Invalid value");
+        assert_eq!(without_value("Required value: must be set"), "Required value: must be set");
+    }
+}

@@ -1,0 +1,140 @@
+//! How a call's input reaches its pod: as arguments where that is harmless, and otherwise in a mounted Secret.
+
+use std::path::{Component, Path};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde_json::{Map, Value, json};
+
+use crate::bounds::Bounds;
+use crate::call::Plan;
+use crate::guest::Origin;
+use crate::record::Work;
+use crate::{Error, Values, to_yaml_documents};
+
+pub const MOUNT: &str = "/etc/windlass";
+/// Longer values go into the Secret, well below the kernel's limit on one argument.
+const LONGEST_ARGUMENTS: usize = 32 * 1024;
+/// What Kubernetes lets a Secret hold.
+const SECRET_BYTES: usize = 1024 * 1024;
+
+/// The container's arguments, and the files that they refer to.
+#[derive(Default)]
+pub struct Invocation {
+    pub arguments: Vec<String>,
+    /// Each file's path in the mount, and its key in the Secret.
+    pub items: Vec<Value>,
+    texts: Map<String, Value>,
+    binaries: Map<String, Value>,
+    bytes: usize,
+}
+
+impl Invocation {
+    /// `roles` become the ceiling of a guest that is not bundled: whoever applies the Job has reviewed them.
+    pub fn new(plan: &Plan, bounds: Bounds, roles: &[Value]) -> Result<Self, Error> {
+        let mut invocation = Self::default();
+        let guest = match plan.guest.origin() {
+            Origin::Bytes { component, .. } => {
+                invocation.bytes += component.len();
+                invocation.binaries.insert("guest.wasm".into(), BASE64_STANDARD.encode(component).into());
+                invocation.place("guest.wasm", "guest.wasm")
+            }
+            named => named.to_string(),
+        };
+        invocation.arguments = match &plan.work {
+            Work::Helper(task) => vec!["render".into(), guest, task.clone()],
+            Work::Hook(task) => vec!["run".into(), guest, task.clone()],
+            Work::MigrateTo(target) => vec!["migrate".into(), guest, "--to".into(), target.to_string()],
+        };
+        if !plan.input.release.is_empty() {
+            invocation.flag("--release", &plan.input.release);
+        }
+        invocation.flag("-n", &plan.input.namespace);
+        invocation.bounds(bounds);
+        invocation.arguments.extend(plan.input.dry_run.then(|| "--dry-run".into()));
+        if !matches!(plan.guest.origin(), Origin::Bundled(_)) {
+            let path = invocation.mount("allow.yaml", "allow.yaml", to_yaml_documents(roles));
+            invocation.flag("--allow", path);
+        }
+        invocation.files(plan)?;
+        Ok(invocation)
+    }
+
+    /// Passes values in the open, unless the task has marked any of them secret or they are too long.
+    pub fn values(&mut self, values: &Map<String, Value>, secret: &[&str]) {
+        let whole = Value::from(values.clone());
+        if secret.iter().any(|pointer| whole.pointer(pointer).is_some()) || whole.to_string().len() > LONGEST_ARGUMENTS {
+            return self.values_file(crate::yaml::to_yaml(&whole));
+        }
+        let reads_back = |key: &String, text: &str| {
+            let is_word = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-/".contains(c)) && !text.starts_with('-');
+            is_word(key) && is_word(text) && Values::new().set(&format!("{key}={text}")).is_ok_and(|set| set.to_value() == json!({key: text}))
+        };
+        let (plain, rest): (Vec<_>, Vec<_>) = values.iter().partition(|(key, value)| value.as_str().is_some_and(|text| reads_back(key, text)));
+        for (key, value) in plain {
+            self.flag("--set", format_args!("{key}={}", value.as_str().unwrap_or_default()));
+        }
+        if !rest.is_empty() {
+            // The kubelet expands `$(NAME)` and `$$` in arguments.
+            let rest = Value::from_iter(rest.into_iter().map(|(key, value)| (key.clone(), value.clone())));
+            self.flag("--set-json", rest.to_string().replace('$', "\\u0024"));
+        }
+    }
+
+    pub fn values_file(&mut self, text: String) {
+        let key = format!("values-{}.yaml", self.texts.len());
+        let path = self.mount(&key, &key, text);
+        self.flag("-f", path);
+    }
+
+    /// The fields of the Secret, if the pod needs one.
+    pub fn secret(&self) -> Result<Option<Value>, Error> {
+        if self.bytes > SECRET_BYTES {
+            return Err(Error::Usage(format!(
+                "the Job's guest, files and values take {} bytes, and a Secret holds {SECRET_BYTES}; push the guest to a registry, or split the files over several Jobs",
+                self.bytes
+            )));
+        }
+        let fields = [("stringData", &self.texts), ("data", &self.binaries)].into_iter().filter(|(_, data)| !data.is_empty());
+        Ok((!self.items.is_empty()).then(|| fields.map(|(field, data)| (field, data.clone())).collect()))
+    }
+
+    fn bounds(&mut self, Bounds { request_timeout, wait_timeout, deadline, concurrency }: Bounds) {
+        for (flag, bound) in [("--deadline", deadline), ("--wait-timeout", wait_timeout), ("--request-timeout", request_timeout)] {
+            match bound {
+                Some(bound) if bound.subsec_nanos() == 0 => self.flag(flag, format_args!("{}s", bound.as_secs())),
+                Some(bound) => self.flag(flag, format_args!("{}ms", bound.as_millis())),
+                None => {}
+            }
+        }
+        concurrency.into_iter().for_each(|requests| self.flag("--concurrency", requests));
+    }
+
+    fn files(&mut self, plan: &Plan) -> Result<(), Error> {
+        for (number, (path, text)) in plan.files.texts().iter().enumerate() {
+            let parts = Path::new(path).components().filter(|part| *part != Component::CurDir);
+            let parts: Option<Vec<&str>> = parts.map(|part| part.as_os_str().to_str().filter(|name| *name != "..")).collect();
+            let parts = parts.ok_or_else(|| Error::input(path, "a Job cannot mount a path with `..` in it"))?;
+            self.mount(&format!("file-{number}"), &format!("files/{}", parts.join("/")), text.clone());
+        }
+        if !plan.files.texts().is_empty() {
+            self.flag("--files", format_args!("{MOUNT}/files"));
+        }
+        Ok(())
+    }
+
+    fn mount(&mut self, key: &str, path: &str, text: String) -> String {
+        self.bytes += text.len();
+        self.texts.insert(key.into(), text.into());
+        self.place(key, path)
+    }
+
+    fn place(&mut self, key: &str, path: &str) -> String {
+        self.items.push(json!({"key": key, "path": path}));
+        format!("{MOUNT}/{path}")
+    }
+
+    fn flag(&mut self, flag: &str, value: impl ToString) {
+        self.arguments.extend([flag.to_owned(), value.to_string()]);
+    }
+}

@@ -1,0 +1,49 @@
+//! What ends a run from outside: its deadline, a cancellation, a lost Lease.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use crate::effect::{Answer, EffectError, Reason};
+
+#[derive(Clone, Debug)]
+pub struct Halt {
+    interrupted: CancellationToken,
+    cause: Arc<OnceLock<String>>,
+    allowed: Duration,
+    deadline: Instant,
+}
+
+impl Halt {
+    pub fn new(allowed: Duration, cancel: &CancellationToken) -> Self {
+        Self { interrupted: cancel.child_token(), cause: Arc::default(), allowed, deadline: Instant::now() + allowed }
+    }
+
+    pub fn interrupt(&self, cause: String) {
+        self.cause.get_or_init(|| cause);
+        self.interrupted.cancel();
+    }
+
+    /// Whether another request may be sent.
+    pub fn check(&self) -> Answer<()> {
+        if self.interrupted.is_cancelled() || Instant::now() >= self.deadline { Err(self.error()) } else { Ok(()) }
+    }
+
+    /// Completes at the deadline, or `grace` after an interruption.
+    pub async fn reached(&self, grace: Duration) -> EffectError {
+        tokio::select! {
+            () = sleep_until(self.deadline) => {}
+            () = async { self.interrupted.cancelled().await; sleep(grace).await } => {}
+        }
+        self.error()
+    }
+
+    fn error(&self) -> EffectError {
+        if self.interrupted.is_cancelled() {
+            return Reason::Interrupted.because(self.cause.get().map_or("the run was told to stop", String::as_str));
+        }
+        Reason::Deadline.because(format_args!("the run may take {}", humantime::format_duration(self.allowed)))
+    }
+}

@@ -1,0 +1,104 @@
+//! The one path that every effect takes: grant check, journal, bounds, cluster.
+
+mod account;
+mod halt;
+
+use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
+
+use futures::{StreamExt, TryStreamExt, stream};
+
+pub use self::account::{Account, Listener};
+pub use self::halt::Halt;
+use crate::bounds::Bounds;
+use crate::cluster::Backend;
+use crate::effect::{Answer, Effect, EffectError};
+use crate::grant::{Ceiling, Guard};
+use crate::{Error, Event, locked};
+
+/// How long a write that is under way may still take after an interruption, so that its fate is known.
+const GRACE: Duration = Duration::from_secs(5);
+
+pub struct Session {
+    pub backend: Backend,
+    pub ceiling: Option<Ceiling>,
+    pub dry_run: bool,
+    pub bounds: Bounds,
+    pub halt: Halt,
+    pub account: Mutex<Account>,
+}
+
+impl Session {
+    /// Performs a batch concurrently, and answers in order. The error is one that no guest may handle.
+    pub async fn perform(&self, guard: &mut Guard, mut batch: Vec<Effect>) -> Result<Vec<Answer>, Error> {
+        if let Some(stop) = self.stopped() {
+            return Ok(vec![Err(stop); batch.len()]);
+        }
+        let verdicts: Vec<Answer<()>> = batch.iter_mut().map(|effect| self.admit(guard, effect)).collect();
+        if verdicts.iter().any(Result::is_ok) {
+            self.backend.connect().await?;
+        }
+
+        let (batch, verdicts) = (&batch, &verdicts);
+        let mut answers: Vec<(usize, Answer)> = stream::iter(0..batch.len())
+            .map(|at| async move { Ok::<_, Error>((at, self.journaled(&batch[at], verdicts[at].clone()).await?)) })
+            .buffer_unordered(self.bounds.at_once())
+            .try_collect()
+            .await?;
+        answers.sort_unstable_by_key(|(at, _)| *at);
+
+        for (at, answer) in &answers {
+            answer.iter().for_each(|answer| guard.observe(&batch[*at], answer));
+        }
+        Ok(answers.into_iter().map(|(_, answer)| answer).collect())
+    }
+
+    /// The answer that ended the run, if one has.
+    pub fn stopped(&self) -> Option<EffectError> {
+        self.account().stopped.clone()
+    }
+
+    pub fn emit(&self, event: Event) {
+        self.account().emit(event);
+    }
+
+    /// Reports what has changed in memory since the last time.
+    pub fn emit_changes(&self) {
+        self.backend.take_changes().into_iter().for_each(|change| self.account().changed(change));
+    }
+
+    pub fn account(&self) -> MutexGuard<'_, Account> {
+        locked(&self.account)
+    }
+
+    fn admit(&self, guard: &Guard, effect: &mut Effect) -> Answer<()> {
+        guard.admit(effect)?;
+        self.ceiling.iter().try_for_each(|ceiling| ceiling.admit(effect, self.dry_run))
+    }
+
+    async fn journaled(&self, effect: &Effect, verdict: Answer<()>) -> Result<Answer, Error> {
+        let (id, redacted) = self.account().intend(effect)?;
+        if let (Effect::Wait(wait), Ok(())) = (effect, &verdict) {
+            self.emit(Event::Waiting { what: effect.to_string(), seconds: self.bounds.wait(wait.timeout_ms).as_secs() });
+        }
+        let answer = match (&self.backend, verdict) {
+            (Backend::Replay(replay), verdict) => locked(replay).answer(effect, &redacted, verdict)?,
+            (_, Ok(())) => self.bounded(effect).await.map_err(|error| error.about(effect)),
+            (_, Err(refusal)) => Err(refusal.about(effect)),
+        };
+        self.account().answered(id, effect, &answer)?;
+        Ok(answer)
+    }
+
+    async fn bounded(&self, effect: &Effect) -> Answer {
+        self.halt.check()?;
+        let writes = effect.as_write().is_some();
+        tokio::select! {
+            biased;
+            answer = self.backend.perform(effect) => answer,
+            stop = self.halt.reached(if writes { GRACE } else { Duration::ZERO }) => {
+                Err(stop.uncertain_if(writes && self.backend.is_live()))
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The ways in which an effect can go wrong, each as the answer that is left once the host's retries are spent.
+
+use crate::effect::{Effect, EffectError, Reason};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fault {
+    Forbidden,
+    Unavailable,
+    TimedOut,
+    Killed,
+    Conflict,
+    /// The write lands, and the guest is not told.
+    ReplyLost,
+    /// Someone else deletes the object just before.
+    Gone,
+    WaitExpired,
+}
+
+impl Fault {
+    /// `can_vanish` says that the effect names an object which exists.
+    pub fn all_for(effect: &Effect, can_vanish: bool) -> impl Iterator<Item = Self> + use<> {
+        let particular: &[Self] = match effect {
+            Effect::Write(_) => &[Self::Conflict, Self::ReplyLost],
+            Effect::Wait(_) => &[Self::WaitExpired],
+            Effect::Discover(_) | Effect::DiscoverKind { .. } | Effect::Get(_) | Effect::List { .. } => &[],
+        };
+        let common = [Self::Forbidden, Self::Unavailable, Self::TimedOut, Self::Killed];
+        common.into_iter().chain(particular.iter().copied()).chain(can_vanish.then_some(Self::Gone))
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Forbidden => "forbidden",
+            Self::Unavailable => "unavailable",
+            Self::TimedOut => "timed-out",
+            Self::Killed => "killed",
+            Self::Conflict => "conflict",
+            Self::ReplyLost => "reply-lost",
+            Self::Gone => "gone",
+            Self::WaitExpired => "wait-expired",
+        }
+    }
+
+    pub fn error(self) -> EffectError {
+        let reason = match self {
+            Self::Forbidden => Reason::Forbidden,
+            Self::Unavailable | Self::ReplyLost => Reason::Unavailable,
+            Self::TimedOut => Reason::TimedOut,
+            Self::Killed => Reason::Interrupted,
+            Self::Conflict => Reason::Conflict,
+            Self::Gone => Reason::NotFound,
+            Self::WaitExpired => Reason::WaitExpired,
+        };
+        reason.because(format_args!("the sweep's fault, {}", self.name())).uncertain_if(self == Self::ReplyLost)
+    }
+}

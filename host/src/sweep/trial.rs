@@ -1,0 +1,160 @@
+//! One faulted run, held against the run without a fault.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use super::fault::Fault;
+use super::rig::{self, Rig, Seen};
+use super::Finding;
+use crate::call::{Plan, Stage};
+use crate::cluster::{Backend, Change, Key, Store};
+use crate::record::Work;
+use crate::{Call, Error, Outcome, Output, Snapshot, text};
+
+/// The objects that one finding shows.
+const SHOWN: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Trial {
+    SecondRun,
+    /// The effect at this index is broken.
+    Faulted(usize, Fault),
+}
+
+pub struct Lab {
+    pub plan: Plan,
+    call: Call,
+    start: Snapshot,
+    clean: Run,
+}
+
+struct Run {
+    outcome: Outcome,
+    rig: Rig,
+}
+
+/// The check that failed, what happened, and the difference.
+type Violation = (&'static str, String, String);
+
+impl Lab {
+    pub fn new(call: &Call, objects: &Snapshot) -> Result<Self, Error> {
+        let (call, plan) = (Call { listener: None, record: None, ..call.clone() }, call.plan()?);
+        let start = objects.clone().ready_for(plan.rules());
+        let clean = run(&call, &plan, start.clone(), None)?;
+        let failure = format!("there is nothing to compare with, as the run without a fault ends in: {}", clean.outcome);
+        match clean.outcome.exit_code() {
+            0 => Ok(Self { plan, call, start, clean }),
+            1 => Err(Error::Task(failure)),
+            _ => Err(Error::Usage(failure)),
+        }
+    }
+
+    pub fn effects(&self) -> &[Seen] {
+        &self.clean.rig.seen
+    }
+
+    pub fn judge(&self, trial: Trial) -> Result<Option<Finding>, Error> {
+        let run = self.run(&self.call, trial)?;
+        let Trial::Faulted(at, fault) = trial else {
+            let violation = self.check_end("second-run", "a second run", &run, &[&self.clean], &BTreeSet::new());
+            return Ok(violation.map(|(name, what, difference)| Finding::new(name.into(), None, what, difference)));
+        };
+        let effect = &self.effects()[at].effect;
+        Ok(self.check(&run, at, fault)?.map(|(check, what, difference)| {
+            let name = format!("{check}/{}/{}/{}", fault.name(), effect.verb(), rig::resource(effect));
+            let mut cause = format!("effect {}, {effect}: {}", at + 1, fault.name());
+            self.plan.recorded(false).0.text(&mut cause);
+            Finding::new(name, Some(cause), what, difference)
+        }))
+    }
+
+    pub fn record(&self, trial: Trial, path: &Path) -> Result<(), Error> {
+        self.run(&self.call.clone().record(path), trial).map(drop)
+    }
+
+    fn run(&self, call: &Call, trial: Trial) -> Result<Run, Error> {
+        match trial {
+            Trial::SecondRun => run(call, &self.plan, self.clean.rig.objects.clone(), None),
+            Trial::Faulted(at, fault) => run(call, &self.plan, self.start.clone(), Some((at, fault))),
+        }
+    }
+
+    fn check(&self, faulted: &Run, at: usize, fault: Fault) -> Result<Option<Violation>, Error> {
+        if let Some(write) = &faulted.rig.forced {
+            let what = "the wait was refused, which says nothing of a stuck controller, and yet finalizers were forced";
+            return Ok(Some(("forced", what.into(), format!("  {write}\n"))));
+        }
+        let (now, clean) = (&faulted.outcome, &self.clean.outcome);
+        let has_said_so = now.warnings.iter().any(|new| !clean.warnings.contains(new)) || now.residue.iter().any(|new| !clean.residue.contains(new));
+
+        // With an object gone, a task may also end as it would have if the object had never been there.
+        let without = rig::named(&self.effects()[at].effect).filter(|_| fault == Fault::Gone).map(|key| {
+            let mut objects = self.start.clone();
+            objects.store.purge(&key);
+            run(&self.call, &self.plan, objects, None)
+        });
+        let without = without.transpose()?;
+        let references: Vec<&Run> = [&self.clean].into_iter().chain(&without).collect();
+        let removed = &faulted.rig.removed;
+
+        for (index, stamped) in faulted.rig.stamps.iter().enumerate().filter(|_| !has_said_so) {
+            let complete: Vec<&Store> = references.iter().filter_map(|reference| reference.rig.stamps.get(index)).collect();
+            if let Some(difference) = self.difference(stamped, &complete, removed) {
+                return Ok(Some(("stamp", "a version was stamped over incomplete work, with no warning".into(), difference)));
+            }
+        }
+        if now.is_done() {
+            return Ok(self.check_end("success", "the run reported success, and", faulted, &references, removed).filter(|_| !has_said_so));
+        }
+        // If the task cannot do without the object, no second attempt can.
+        if without.as_ref().is_some_and(|without| !without.outcome.is_done()) {
+            return Ok(None);
+        }
+        let again = run(&self.call, &self.plan, faulted.rig.objects.clone(), None)?;
+        Ok(self.check_end("rerun", "the run failed, and running again", &again, &references, removed))
+    }
+
+    fn check_end(&self, check: &'static str, subject: &str, run: &Run, references: &[&Run], removed: &BTreeSet<Key>) -> Option<Violation> {
+        if !run.outcome.is_done() {
+            return Some((check, format!("{subject} does not succeed"), format!("  {}\n", run.outcome)));
+        }
+        if references.iter().all(|reference| reference.outcome.output != run.outcome.output) {
+            let mut redactor = self.plan.recorded(false).0;
+            let [clean, now] = [&self.clean.outcome, &run.outcome].map(|outcome| {
+                let mut outcome = outcome.clone();
+                redactor.output(&mut outcome);
+                outcome.output.as_ref().map(Output::to_string).unwrap_or_default()
+            });
+            return Some((check, format!("{subject} prints another result"), text::diff(&clean, &now, 3)));
+        }
+        let ends: Vec<&Store> = references.iter().map(|reference| &reference.rig.objects.store).collect();
+        Some((check, format!("{subject} leaves another cluster"), self.difference(&run.rig.objects.store, &ends, removed)?))
+    }
+
+    /// The objects that are as in none of the references, as diffs against the first.
+    fn difference(&self, store: &Store, references: &[&Store], removed: &BTreeSet<Key>) -> Option<String> {
+        let first = references.first()?;
+        let keys: BTreeSet<&Key> = store.iter().chain(first.iter()).map(|(key, _)| key).filter(|key| !removed.contains(key)).collect();
+        let change = |reference: &Store, key| Change::between(key, reference.object(key), store.object(key));
+        let differing = keys.into_iter().filter_map(|key| change(first, key).filter(|_| references[1..].iter().all(|other| change(other, key).is_some())));
+        let changes: Vec<Change> = differing.collect();
+        let more = changes.len().checked_sub(1)?.checked_sub(SHOWN).map(|more| format!("and {} more\n", more + 1));
+        let mut redactor = self.plan.recorded(false).0;
+        let shown = changes.into_iter().take(SHOWN).map(|change| change.against_expected(&mut redactor));
+        Some(shown.chain(more).collect())
+    }
+}
+
+fn run(call: &Call, plan: &Plan, objects: Snapshot, fault: Option<(usize, Fault)>) -> Result<Run, Error> {
+    let ledger = plan.guest.ledger().filter(|_| matches!(plan.work, Work::MigrateTo(_)));
+    let ledger = ledger.map(|ledger| Key::at(&ledger.scope(&plan.input.namespace)));
+    let rig = Arc::new(Mutex::new(Rig::new(objects, call.dry_run, ledger, fault)));
+    // Nothing in memory waits, so this needs no runtime.
+    let (outcome, _) = futures::executor::block_on(call.execute(plan, Stage::Other(Backend::Rigged(rig.clone()))))?;
+    if call.cancel.is_cancelled() {
+        return Err(Error::Task("the sweep was interrupted".into()));
+    }
+    let rig = Arc::into_inner(rig).and_then(|rig| rig.into_inner().ok()).expect("the run has ended, and dropped its session");
+    Ok(Run { outcome, rig })
+}
