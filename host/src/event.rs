@@ -53,7 +53,9 @@ impl Event {
     pub(crate) fn texts_mut(&mut self) -> Vec<&mut String> {
         match self {
             Self::Info { message } | Self::Warning { message } | Self::Problem { message } => vec![message],
-            Self::Step { name: text } | Self::Waiting { what: text, .. } | Self::Wrote { object: text, .. } => vec![text],
+            Self::Step { name: text } | Self::Waiting { what: text, .. } | Self::Wrote { object: text, .. } => {
+                vec![text]
+            }
             Self::Residue { object, why: text } | Self::Diff { object, diff: text, .. } => vec![object, text],
             Self::Started { .. } | Self::Migration { .. } | Self::Stamped { .. } | Self::Finished(_) => Vec::new(),
         }

@@ -106,7 +106,8 @@ pub fn is_terminating(object: &Value) -> bool {
 
 /// An object in the form that it is read back in: a Secret's `stringData` becomes `data`.
 pub fn as_stored(resource: &str, mut object: Value) -> Value {
-    let Some(Value::Object(plain)) = (resource == "secrets").then(|| remove(&mut object, "", "stringData")).flatten() else {
+    let Some(Value::Object(plain)) = (resource == "secrets").then(|| remove(&mut object, "", "stringData")).flatten()
+    else {
         return object;
     };
     let data = plain.into_iter().filter_map(|(key, text)| Some((key, BASE64_STANDARD.encode(text.as_str()?))));

@@ -9,8 +9,7 @@ mod workers;
 
 use windlass_sdk::prelude::*;
 
-/// The chart's tasks.
-pub fn guest() -> Guest {
+fn guest() -> Guest {
     Guest::new("kubernetes").tasks([node_groups(), workers::task(), talos::task(), pre_delete::task()])
 }
 

@@ -15,8 +15,7 @@ const NO_DELETE: &str = "platform.cozystack.io/no-delete";
 /// The annotation that stops Helm from deleting an object.
 const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 
-/// The migrations, and the two tasks that remove a package.
-pub fn guest() -> Guest {
+fn guest() -> Guest {
     let ledger = Ledger::new("cozystack-version", "version")
         .within("cozy-system")
         .label(NO_DELETE, "true")

@@ -26,6 +26,9 @@ macro_rules! export {
         const _: () = {
             use $crate::abi::{self, tasks};
 
+            // Natively, as under `cargo test`, nothing is exported, and the whole guest would count as dead code.
+            const _: fn() -> $crate::Guest = $guest;
+
             #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code))]
             struct Exported;
 

@@ -91,6 +91,12 @@ impl Add for Tally {
 
 impl From<Error> for Tally {
     fn from(error: Error) -> Self {
-        Self { errors: vec![error], ..Self::default() }
+        Self::from_iter([error])
+    }
+}
+
+impl FromIterator<Error> for Tally {
+    fn from_iter<I: IntoIterator<Item = Error>>(errors: I) -> Self {
+        Self { errors: errors.into_iter().collect(), ..Self::default() }
     }
 }

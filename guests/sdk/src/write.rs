@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::abi::{Effect, is_false, perform, perform_all};
 use crate::{Error, Object, Objects, Patch};
 
-/// One write, not yet sent. It is answered with the object's metadata as the write left it.
+/// One write, not yet sent. It is answered with the object's metadata as the write left it; a deletion, with its name.
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[must_use = "a write does nothing until it is sent"]

@@ -23,8 +23,7 @@ use crate::step::Step;
 
 windlass_sdk::export!(guest);
 
-/// The guest and its one task.
-pub fn guest() -> Guest {
+fn guest() -> Guest {
     Guest::new("steps").task(Task::hook("run", "Runs the list under the values' `steps` key", needs, run))
 }
 

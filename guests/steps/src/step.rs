@@ -62,7 +62,7 @@ impl Step {
         report::step(format!("step {}: {}", self.number, self.action));
         let errors = self.action.run().unwrap_or_else(|error| vec![error]);
         let goes_on = self.on_failure == OnFailure::Warn && !errors.iter().any(Error::ends_the_run);
-        let tally = errors.into_iter().fold(Tally::default(), |tally, error| tally + error.into());
+        let tally = Tally::from_iter(errors);
         if !goes_on {
             return tally.strict();
         }

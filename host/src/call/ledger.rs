@@ -36,7 +36,10 @@ impl Ledger {
     }
 
     pub(crate) fn lease(&self, namespace: &str) -> Scope {
-        Scope { version: Some("v1".into()), ..Scope::object("leases.coordination.k8s.io", namespace, &format!("windlass-{}", self.name)) }
+        Scope {
+            version: Some("v1".into()),
+            ..Scope::object("leases.coordination.k8s.io", namespace, &format!("windlass-{}", self.name))
+        }
     }
 
     /// What the host needs of the ledger, and of the Lease.
@@ -57,7 +60,8 @@ impl<'a> Book<'a> {
         };
         let held = &found["data"][&self.ledger.key];
         let Some(version) = held.as_str().and_then(|text| text.trim().parse().ok()) else {
-            return Err(self.failure(format!("has {held} under the key {}, where a number in a string belongs", self.ledger.key)));
+            return Err(self
+                .failure(format!("has {held} under the key {}, where a number in a string belongs", self.ledger.key)));
         };
         self.session.account().outcome.version = Some(version);
         Ok(Some(Entry { version, resource_version: found.meta("resourceVersion").into() }))
@@ -79,12 +83,17 @@ impl<'a> Book<'a> {
         let (version, next) = (entry.version, entry.version + 1);
         for _ in 0..ATTEMPTS {
             let patch = Write::new(self.scope.clone(), Action::Merge(self.fields(next)));
-            if let Some(stamped) = self.write(Write { resource_version: Some(entry.resource_version), ..patch }, next).await? {
+            if let Some(stamped) =
+                self.write(Write { resource_version: Some(entry.resource_version), ..patch }, next).await?
+            {
                 return Ok(stamped);
             }
             entry = self.read_again().await?;
             if entry.version != version {
-                return Err(self.failure(format!("went from {version} to {} during the migration; is another runner at work?", entry.version)));
+                return Err(self.failure(format!(
+                    "went from {version} to {} during the migration; is another runner at work?",
+                    entry.version
+                )));
             }
         }
         Err(self.failure("keeps changing, so it was not stamped".into()))

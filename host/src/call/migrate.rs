@@ -86,11 +86,15 @@ impl Runner<'_> {
         let why = self.ledger.external.get(&gap).map(|why| format!(": {why}")).unwrap_or_default();
         let first = if gap > version { format!("migrate with --to {gap}, ") } else { String::new() };
         let remedy = match self.plan.guest.migrations().map(|(number, _)| number).filter(|number| *number > gap).min() {
-            Some(next) => format!("Take turns: {first}let another runner bring the ledger to {next}, then migrate again"),
+            Some(next) => {
+                format!("Take turns: {first}let another runner bring the ledger to {next}, then migrate again")
+            }
             None => format!("The highest --to that it can reach is {gap}"),
         };
         let (guest, target) = (self.plan.guest.name(), self.target);
-        Err(Failure::Usage(format!("the ledger cannot go from {version} to {target}, as guest {guest} has no migration {gap}{why}. {remedy}")))
+        Err(Failure::Usage(format!(
+            "the ledger cannot go from {version} to {target}, as guest {guest} has no migration {gap}{why}. {remedy}"
+        )))
     }
 
     fn info(&self, message: String) {

@@ -50,7 +50,10 @@ impl Call {
     pub(crate) fn plan(&self) -> Result<Plan, Error> {
         let release = self.release.clone().unwrap_or_default();
         if self.release.is_some() && !is_subdomain(&release) {
-            return Err(Error::input("--release", format!("{release:?} is no release name; that takes lower-case letters, digits, dashes and dots")));
+            return Err(Error::input(
+                "--release",
+                format!("{release:?} is no release name; that takes lower-case letters, digits, dashes and dots"),
+            ));
         }
         let namespace = match self.work {
             Work::MigrateTo(_) => self.ledger_namespace()?,
@@ -77,7 +80,9 @@ impl Call {
                 Err(Error::Usage(format!("the ledger {name} is in the namespace {fixed}, not in {given}")))
             }
             (Some(namespace), _) | (None, Some(namespace)) => Ok(namespace),
-            (None, None) => Err(Error::Usage(format!("pass -n with the namespace of the ledger {name}; migrations never take one from the kubeconfig"))),
+            (None, None) => Err(Error::Usage(format!(
+                "pass -n with the namespace of the ledger {name}; migrations never take one from the kubeconfig"
+            ))),
         }
     }
 }
@@ -91,7 +96,9 @@ impl Plan {
         let calls: Vec<_> = tasks.iter().map(|task| (task.name.as_str(), &input)).collect();
         let mut descriptions = Sandbox::describe(guest, &calls, &mut files);
         match (&work, descriptions.as_mut_slice()) {
-            (Work::Helper(_) | Work::Hook(_), [Err(Failure::Usage(message))]) => return Err(Error::Usage(message.clone())),
+            (Work::Helper(_) | Work::Hook(_), [Err(Failure::Usage(message))]) => {
+                return Err(Error::Usage(message.clone()));
+            }
             (Work::Helper(_), [Ok(description)]) => {
                 description.grant.iter_mut().for_each(|rule| rule.verbs.retain(|verb| *verb <= Verb::List));
             }
@@ -128,7 +135,8 @@ impl Plan {
     /// A redactor that knows the input's secrets, and the call as a recording holds it.
     pub fn recorded(&self, keep_secrets: bool) -> (Redactor, RecordedCall) {
         let mut redactor = Redactor::new(self.descriptions().flat_map(|description| &description.secret_fields));
-        let plain = RecordedCall { task: self.work.clone(), input: self.input.clone(), files: self.files.texts().clone() };
+        let plain =
+            RecordedCall { task: self.work.clone(), input: self.input.clone(), files: self.files.texts().clone() };
         let mut redacted = plain.clone();
         redactor.call(&mut redacted, &self.secret_values());
         if self.tasks.iter().any(|(_, description)| description.is_err()) {

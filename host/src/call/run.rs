@@ -50,9 +50,12 @@ impl Call {
     pub(crate) async fn replay(guest: &Guest, replay: Replay) -> Result<(), Error> {
         let RecordedCall { task, input, files } = replay.header.call.clone();
         if input.values.is_null() {
-            return Err(replay.error("the task refused its values, so the recording does not hold them; use --replay, with the values"));
+            return Err(replay.error(
+                "the task refused its values, so the recording does not hold them; use --replay, with the values",
+            ));
         }
-        let plan = Plan::new(guest, task.clone(), input, Files::recorded(files)).map_err(|error| replay.refused(&error))?;
+        let plan =
+            Plan::new(guest, task.clone(), input, Files::recorded(files)).map_err(|error| replay.refused(&error))?;
         Self::new(guest, task).perform(&plan, Stage::Other(Backend::Replay(Box::new(replay.into())))).await.map(drop)
     }
 
@@ -83,7 +86,8 @@ impl Call {
             let outcome = account.conclude(ending.map(|rendered| rendered.map(output)));
             if let Backend::Replay(replay) = &session.backend {
                 let mut replay = locked(replay);
-                let recorded = if replay.header.keeps_secrets { outcome.clone() } else { account.journal.redacted(&outcome) };
+                let recorded =
+                    if replay.header.keeps_secrets { outcome.clone() } else { account.journal.redacted(&outcome) };
                 replay.check_outcome(&recorded)?;
             }
             Ok((outcome, jobs))
@@ -103,7 +107,8 @@ impl Call {
         let (backend, ceiling) = match stage {
             Stage::Live(connection) => {
                 let live = Live::new(connection, self.bounds, halt.clone());
-                let backend = if dry_run { Backend::DryRun(Overlay::new(live).into()) } else { Backend::Live(live.into()) };
+                let backend =
+                    if dry_run { Backend::DryRun(Overlay::new(live).into()) } else { Backend::Live(live.into()) };
                 let is_foreign = !matches!(self.guest.origin(), Origin::Bundled(_));
                 (backend, self.ceiling.clone().or_else(|| is_foreign.then(Ceiling::by_default)))
             }
@@ -122,7 +127,9 @@ impl Call {
     /// Checks that the caller's input is the recorded one. The guest then gets it as recorded, placeholders and all.
     fn plan_as_recorded(&mut self, replay: &Replay) -> Result<Plan, Error> {
         let RecordedCall { task, input, files } = replay.header.call.clone();
-        if self.guest.ledger().is_none_or(|ledger| ledger.namespace.is_none()) || !matches!(self.work, Work::MigrateTo(_)) {
+        if self.guest.ledger().is_none_or(|ledger| ledger.namespace.is_none())
+            || !matches!(self.work, Work::MigrateTo(_))
+        {
             self.namespace.get_or_insert_with(|| input.namespace.clone());
         }
         let plan = self.plan()?;
@@ -164,7 +171,8 @@ async fn run_task(plan: &Plan, session: &Arc<Session>) -> Ending<Option<Rendered
     if let Some(ledger) = plan.guest.ledger() {
         guard = guard.protecting(ledger.scope(&plan.input.namespace));
     }
-    let ending = Sandbox::run(&plan.guest, &task.name, &plan.input, plan.files.clone(), (session.clone(), guard)).await?;
+    let ending =
+        Sandbox::run(&plan.guest, &task.name, &plan.input, plan.files.clone(), (session.clone(), guard)).await?;
     Ok(ending.map(|rendered| rendered.filter(|_| is_helper)))
 }
 

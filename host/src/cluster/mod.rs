@@ -69,7 +69,10 @@ impl fmt::Debug for Cluster {
 pub(crate) enum Backend {
     Live(Arc<Live>),
     DryRun(Box<Overlay>),
-    Memory { objects: Box<Mutex<Snapshot>>, dry_run: bool },
+    Memory {
+        objects: Box<Mutex<Snapshot>>,
+        dry_run: bool,
+    },
     /// Memory, with the sweep's fault.
     Rigged(Arc<Mutex<Rig>>),
     /// The session asks it directly, as only it can end a run past the guest.

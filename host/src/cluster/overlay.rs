@@ -7,8 +7,8 @@ use std::sync::Mutex;
 
 use serde_json::Value;
 
-use super::memory::{Catalog, Change, Key, Store};
 use super::Live;
+use super::memory::{Catalog, Change, Key, Store};
 use crate::effect::{Answer, Api, Effect, Page, Reason, Scope, Target, TargetState, Wait, Write};
 use crate::locked;
 
@@ -66,14 +66,18 @@ impl Overlay {
     async fn page(&self, Served { api, is_live }: &Served, scope: &Scope, after: Option<String>) -> Answer<Page> {
         let live = if *is_live { self.live.list(api, scope, after).await?.0 } else { Page::default() };
         let (written, selects) = (locked(&self.written), scope.selects());
-        let own = |key: &Key| Some(api.present(written.store.object(key).filter(|object| selects(object))?.clone(), scope));
+        let own =
+            |key: &Key| Some(api.present(written.store.object(key).filter(|object| selects(object))?.clone(), scope));
         let current = |object| match Key::of(&api.resource, &object) {
             key if written.originals.contains_key(&key) => own(&key),
             _ => Some(object),
         };
         let mut items: Vec<Value> = live.items.into_iter().filter_map(current).collect();
         if live.next.is_none() {
-            let unlisted = written.originals.iter().filter(|(key, original)| *key.resource == api.resource && !original.as_ref().is_some_and(&selects));
+            let unlisted = written
+                .originals
+                .iter()
+                .filter(|(key, original)| *key.resource == api.resource && !original.as_ref().is_some_and(&selects));
             items.extend(unlisted.filter_map(|(key, _)| own(key)));
         }
         Ok(Page { items, next: live.next })
@@ -129,7 +133,9 @@ impl Overlay {
         match live {
             Err(error) if error.reason == Reason::NotInstalled => {
                 let store = &locked(&self.written).store;
-                let api = defined(store).ok().filter(|api| store.object(&Key::new(crate::object::CRDS, "", &api.resource)).is_some());
+                let api = defined(store)
+                    .ok()
+                    .filter(|api| store.object(&Key::new(crate::object::CRDS, "", &api.resource)).is_some());
                 api.map(|api| Served { api, is_live: false }).ok_or(error)
             }
             other => other.map(|api| Served { api, is_live: true }),

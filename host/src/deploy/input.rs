@@ -63,14 +63,20 @@ impl Invocation {
     /// Passes values in the open, unless the task has marked any of them secret or they are too long.
     pub fn values(&mut self, values: &Map<String, Value>, secret: &[&str]) {
         let whole = Value::from(values.clone());
-        if secret.iter().any(|pointer| whole.pointer(pointer).is_some()) || whole.to_string().len() > LONGEST_ARGUMENTS {
+        if secret.iter().any(|pointer| whole.pointer(pointer).is_some()) || whole.to_string().len() > LONGEST_ARGUMENTS
+        {
             return self.values_file(crate::yaml::to_yaml(&whole));
         }
         let reads_back = |key: &String, text: &str| {
-            let is_word = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-/".contains(c)) && !text.starts_with('-');
-            is_word(key) && is_word(text) && Values::new().set(&format!("{key}={text}")).is_ok_and(|set| set.to_value() == json!({key: text}))
+            let is_word = |text: &str| {
+                text.chars().all(|c| c.is_ascii_alphanumeric() || "_.-/".contains(c)) && !text.starts_with('-')
+            };
+            is_word(key)
+                && is_word(text)
+                && Values::new().set(&format!("{key}={text}")).is_ok_and(|set| set.to_value() == json!({key: text}))
         };
-        let (plain, rest): (Vec<_>, Vec<_>) = values.iter().partition(|(key, value)| value.as_str().is_some_and(|text| reads_back(key, text)));
+        let (plain, rest): (Vec<_>, Vec<_>) =
+            values.iter().partition(|(key, value)| value.as_str().is_some_and(|text| reads_back(key, text)));
         for (key, value) in plain {
             self.flag("--set", format_args!("{key}={}", value.as_str().unwrap_or_default()));
         }
@@ -95,12 +101,15 @@ impl Invocation {
                 self.bytes
             )));
         }
-        let fields = [("stringData", &self.texts), ("data", &self.binaries)].into_iter().filter(|(_, data)| !data.is_empty());
+        let fields =
+            [("stringData", &self.texts), ("data", &self.binaries)].into_iter().filter(|(_, data)| !data.is_empty());
         Ok((!self.items.is_empty()).then(|| fields.map(|(field, data)| (field, data.clone())).collect()))
     }
 
     fn bounds(&mut self, Bounds { request_timeout, wait_timeout, deadline, concurrency }: Bounds) {
-        for (flag, bound) in [("--deadline", deadline), ("--wait-timeout", wait_timeout), ("--request-timeout", request_timeout)] {
+        for (flag, bound) in
+            [("--deadline", deadline), ("--wait-timeout", wait_timeout), ("--request-timeout", request_timeout)]
+        {
             match bound {
                 Some(bound) if bound.subsec_nanos() == 0 => self.flag(flag, format_args!("{}s", bound.as_secs())),
                 Some(bound) => self.flag(flag, format_args!("{}ms", bound.as_millis())),
@@ -113,7 +122,8 @@ impl Invocation {
     fn files(&mut self, plan: &Plan) -> Result<(), Error> {
         for (number, (path, text)) in plan.files.texts().iter().enumerate() {
             let parts = Path::new(path).components().filter(|part| *part != Component::CurDir);
-            let parts: Option<Vec<&str>> = parts.map(|part| part.as_os_str().to_str().filter(|name| *name != "..")).collect();
+            let parts: Option<Vec<&str>> =
+                parts.map(|part| part.as_os_str().to_str().filter(|name| *name != "..")).collect();
             let parts = parts.ok_or_else(|| Error::input(path, "a Job cannot mount a path with `..` in it"))?;
             self.mount(&format!("file-{number}"), &format!("files/{}", parts.join("/")), text.clone());
         }

@@ -18,8 +18,17 @@ use crate::{Call, Error, Snapshot};
 pub const LONGEST_NAME: usize = 63;
 pub const HASH_DIGITS: usize = 6;
 const HOOK_TIMEOUT: Duration = Duration::from_secs(5 * 60);
-const PHASES: [&str; 9] =
-    ["pre-install", "post-install", "pre-upgrade", "post-upgrade", "pre-delete", "post-delete", "pre-rollback", "post-rollback", "test"];
+const PHASES: [&str; 9] = [
+    "pre-install",
+    "post-install",
+    "pre-upgrade",
+    "post-upgrade",
+    "pre-delete",
+    "post-delete",
+    "pre-rollback",
+    "post-rollback",
+    "test",
+];
 
 /// The objects that run a [`Call`] inside a cluster.
 #[derive(Clone, Debug)]
@@ -88,19 +97,31 @@ impl Job {
     }
 
     /// The Job, after its Secret if it has one.
-    fn workload(&self, plan: &Plan, names: &Names, roles: &[Value], is_hook: bool, blanks: &mut impl Blanks) -> Result<Vec<Value>, Error> {
+    fn workload(
+        &self,
+        plan: &Plan,
+        names: &Names,
+        roles: &[Value],
+        is_hook: bool,
+        blanks: &mut impl Blanks,
+    ) -> Result<Vec<Value>, Error> {
         let described = plan.described_from(self.call.first_migration)?;
         let waits: Vec<_> = described.iter().flat_map(|(_, description)| description.waits_ms.clone()).collect();
-        let bounds = timing::fit(self.call.bounds, plan.stated_deadline(), &waits, is_hook.then_some(self.hook_timeout))?;
+        let bounds =
+            timing::fit(self.call.bounds, plan.stated_deadline(), &waits, is_hook.then_some(self.hook_timeout))?;
         let mut invocation = Invocation::new(plan, bounds, roles)?;
         blanks.values(plan, &names.needs, &mut invocation);
 
         let secret = invocation.secret()?;
-        let spec = |secret_name| job_spec(&names.needs, &names.account, self.call.image.as_deref(), &invocation, secret_name);
+        let spec =
+            |secret_name| job_spec(&names.needs, &names.account, self.call.image.as_deref(), &invocation, secret_name);
         let name = blanks.name(&names.job, names.needs.hashed.then(|| json!([spec(""), secret])).as_ref());
         let named = |api_version, kind, fields: &Value| {
             let labels = json!({"metadata": present(json!({"labels": names.needs.labels}))});
-            object::merged(object::merged(fields.clone(), &object::stub(api_version, kind, Some(&plan.input.namespace), &name)), &labels)
+            object::merged(
+                object::merged(fields.clone(), &object::stub(api_version, kind, Some(&plan.input.namespace), &name)),
+                &labels,
+            )
         };
         let job = named("batch/v1", "Job", &json!({"spec": spec(&name)}));
         Ok(secret.iter().map(|secret| named("v1", "Secret", secret)).chain([job]).collect())
@@ -108,13 +129,23 @@ impl Job {
 
     fn phases(&self, plan: &Plan, needs: &JobNeeds) -> Result<Vec<String>, Error> {
         let by_default: &[&str] = match &plan.work {
-            Work::Helper(task) => return Err(Error::Usage(format!("{task} is a helper, which runs where the chart is rendered and needs no Job"))),
+            Work::Helper(task) => {
+                return Err(Error::Usage(format!(
+                    "{task} is a helper, which runs where the chart is rendered and needs no Job"
+                )));
+            }
             Work::Hook(_) => &["pre-delete"],
             Work::MigrateTo(_) => &["pre-install", "pre-upgrade"],
         };
-        let phases = self.hooks.clone().or_else(|| needs.hooks.clone()).unwrap_or_else(|| by_default.iter().map(|&phase| phase.into()).collect());
+        let phases = self
+            .hooks
+            .clone()
+            .or_else(|| needs.hooks.clone())
+            .unwrap_or_else(|| by_default.iter().map(|&phase| phase.into()).collect());
         match phases.iter().find(|phase| !PHASES.contains(&phase.as_str())) {
-            Some(unknown) => Err(Error::input("--hook", format!("{unknown:?} is none of Helm's phases: {}", PHASES.join(", ")))),
+            Some(unknown) => {
+                Err(Error::input("--hook", format!("{unknown:?} is none of Helm's phases: {}", PHASES.join(", "))))
+            }
             None => Ok(phases),
         }
     }
@@ -129,7 +160,8 @@ pub fn jobs_of_helper(call: &Call, helper: &Plan, jobs: Vec<JobCall>) -> Result<
         let input = Input { values, dry_run: false, repeated_keys: Vec::new(), ..helper.input.clone() };
         let plan = Plan::new(&call.guest, Work::Hook(task), input, Default::default())?;
         let names = Names::new(&plan)?;
-        let (phases, roles) = (job.phases(&plan, &names.needs)?, rbac::roles(&job.call, &plan, &names, &job.definitions)?);
+        let (phases, roles) =
+            (job.phases(&plan, &names.needs)?, rbac::roles(&job.call, &plan, &names, &job.definitions)?);
         let workload = job.workload(&plan, &names, &roles, !phases.is_empty(), &mut Filled)?;
         objects.extend(workload.into_iter().map(|object| as_hook(object, &phases)));
     }
@@ -143,7 +175,11 @@ impl Names {
             _ => plan.described_from(0).map(|tasks| (tasks[0].0.name.as_str(), tasks[0].1.job.clone()))?,
         };
         let parts = [plan.input.release.as_str(), plan.guest.name(), task].into_iter().filter(|part| !part.is_empty());
-        let usual = parts.collect::<Vec<_>>().join("-").to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
+        let usual = parts
+            .collect::<Vec<_>>()
+            .join("-")
+            .to_lowercase()
+            .replace(|c: char| !c.is_ascii_alphanumeric() && c != '.', "-");
         let job = needs.name.clone().unwrap_or(usual);
         let account = needs.account.clone().unwrap_or_else(|| job.clone());
         let cluster_role = needs.cluster_role.clone().unwrap_or_else(|| format!("{}-{account}", plan.input.namespace));

@@ -13,7 +13,8 @@ const USER: u32 = 65532;
 pub fn job_spec(needs: &JobNeeds, account: &str, image: Option<&str>, invocation: &Invocation, secret: &str) -> Value {
     let user = needs.user.unwrap_or(USER);
     let identity = json!({"runAsNonRoot": true, "runAsUser": user, "runAsGroup": user, "seccompProfile": {"type": "RuntimeDefault"}});
-    let confinement = json!({"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}});
+    let confinement =
+        json!({"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": {"drop": ["ALL"]}});
     let resources = json!({"requests": {"cpu": "10m", "memory": "64Mi"}, "limits": {"cpu": "200m", "memory": "128Mi"}});
 
     let (mut volumes, mut mounts) = (Vec::new(), Vec::new());

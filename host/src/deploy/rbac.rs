@@ -34,7 +34,8 @@ impl Call {
 
 pub(super) fn roles(call: &Call, plan: &Plan, names: &Names, definitions: &Snapshot) -> Result<Vec<Value>, Error> {
     let home = &plan.input.namespace;
-    let mut rules: Vec<Rule> = plan.described_from(call.first_migration)?.iter().flat_map(|(_, own)| own.grant.clone()).collect();
+    let mut rules: Vec<Rule> =
+        plan.described_from(call.first_migration)?.iter().flat_map(|(_, own)| own.grant.clone()).collect();
     if let (Work::MigrateTo(_), Some(ledger)) = (&plan.work, plan.guest.ledger()) {
         rules.push(Ledger::rule(&ledger.scope(home)));
         rules.extend((!plan.input.dry_run).then(|| Ledger::rule(&ledger.lease(home))));
@@ -69,30 +70,45 @@ pub(super) fn binding(role: &Value, account: &Value) -> Value {
     let namespace = Some(role.namespace()).filter(|namespace| !namespace.is_empty());
     let binding = object::stub(role.api_version(), &format!("{}Binding", role.kind()), namespace, role.name());
     let subject = json!({"kind": account.kind(), "name": account.name(), "namespace": account.namespace()});
-    object::merged(binding, &json!({"roleRef": {"apiGroup": GROUP, "kind": role.kind(), "name": role.name()}, "subjects": [subject]}))
+    object::merged(
+        binding,
+        &json!({"roleRef": {"apiGroup": GROUP, "kind": role.kind(), "name": role.name()}, "subjects": [subject]}),
+    )
 }
 
 fn rights_of(mut rule: Rule, known: &[&Snapshot], dry_run: bool) -> Result<Vec<Right>, Error> {
     if let Some(kind) = rule.kind.as_ref().filter(|_| rule.resource.is_none()) {
         let api = known.iter().find_map(|definitions| definitions.defined_kind(kind)).ok_or_else(|| {
-            Error::Usage(format!("{kind} is not built in, so its resource and scope are unknown; pass its CRD with --objects"))
+            Error::Usage(format!(
+                "{kind} is not built in, so its resource and scope are unknown; pass its CRD with --objects"
+            ))
         })?;
         rule.namespaces.retain(|_| api.namespaced);
         rule.resource = Some(api.resource);
     }
     let Some(resource) = &rule.resource else { return Ok(Vec::new()) };
     let (plural, group) = if resource == "*" { ("*", "*") } else { split_group(resource) };
-    let or_all = |given: &[String]| if given.is_empty() { vec![None] } else { given.iter().cloned().map(Some).collect() };
+    let or_all =
+        |given: &[String]| if given.is_empty() { vec![None] } else { given.iter().cloned().map(Some).collect() };
 
     let mut rights = Vec::new();
     for verb in rule.verbs.iter().copied() {
         // A dry run reads the whole of what it would write.
         let (verb, subresource) = if dry_run && verb.writes() { (Verb::Get, None) } else { (verb, rule.subresource) };
-        let resource = subresource.map_or_else(|| plural.to_owned(), |subresource| format!("{plural}/{}", subresource.name()));
+        let resource =
+            subresource.map_or_else(|| plural.to_owned(), |subresource| format!("{plural}/{}", subresource.name()));
         // RBAC cannot limit a POST by name. A rule by kind is for an apply, which has the name in its URL.
         let names = or_all(if verb == Verb::Create && rule.kind.is_none() { &[] } else { &rule.names });
-        for (namespace, name) in or_all(&rule.namespaces).iter().flat_map(|namespace| names.iter().map(move |name| (namespace, name))) {
-            let right = |&verb| Right { namespace: namespace.clone(), group: group.into(), resource: resource.clone(), name: name.clone(), verb };
+        for (namespace, name) in
+            or_all(&rule.namespaces).iter().flat_map(|namespace| names.iter().map(move |name| (namespace, name)))
+        {
+            let right = |&verb| Right {
+                namespace: namespace.clone(),
+                group: group.into(),
+                resource: resource.clone(),
+                name: name.clone(),
+                verb,
+            };
             rights.extend(verb.in_rbac().iter().map(right));
         }
     }
@@ -102,14 +118,17 @@ fn rights_of(mut rule: Rule, known: &[&Snapshot], dry_run: bool) -> Result<Vec<R
 /// The CRDs among the files that the task applies.
 fn definitions_in_files(plan: &Plan) -> Result<Snapshot, Error> {
     let documents = plan.files.texts().values().flat_map(|text| from_yaml(text, "").unwrap_or_default());
-    Snapshot::from_objects(documents.flat_map(object::unlisted).filter(|object| object.kind() == "CustomResourceDefinition"))
+    Snapshot::from_objects(
+        documents.flat_map(object::unlisted).filter(|object| object.kind() == "CustomResourceDefinition"),
+    )
 }
 
 /// One rule for each resource and set of verbs.
 fn policy_rules(rights: &[&Right]) -> Vec<Value> {
     let mut names: BTreeMap<_, Vec<&String>> = BTreeMap::new();
     for alike in rights.chunk_by(|a, b| (&a.group, &a.resource, &a.name) == (&b.group, &b.resource, &b.name)) {
-        let (Right { group, resource, name, .. }, verbs) = (alike[0], alike.iter().map(|right| right.verb).collect::<Vec<_>>());
+        let (Right { group, resource, name, .. }, verbs) =
+            (alike[0], alike.iter().map(|right| right.verb).collect::<Vec<_>>());
         names.entry((group, resource, name.is_some(), verbs)).or_default().extend(name);
     }
     let rules = names.into_iter().map(|((group, resource, is_named, verbs), names)| {

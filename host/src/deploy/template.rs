@@ -31,7 +31,8 @@ impl Job {
     /// to Helm, except for those that were given with [`Values::set`](crate::Values::set) and its like. The RBAC is
     /// that for the values given now.
     pub fn template(&self) -> Result<String, Error> {
-        let is_fixed = matches!(self.call.work, Work::MigrateTo(_)) && self.call.guest.ledger().is_some_and(|ledger| ledger.namespace.is_some());
+        let is_fixed = matches!(self.call.work, Work::MigrateTo(_))
+            && self.call.guest.ledger().is_some_and(|ledger| ledger.namespace.is_some());
         let mut call = self.call.clone().release(RELEASE);
         call.namespace = (!is_fixed).then(|| NAMESPACE.to_owned());
         let mut expressions = Expressions { pinned: call.values.assigned().clone(), ..Expressions::default() };
@@ -40,7 +41,9 @@ impl Job {
 
         let literal = to_yaml_documents(&objects).replace("{{", "{{ \"{{\" }}");
         let numbered = expressions.found.iter().enumerate();
-        Ok(numbered.fold(literal, |text, (number, expression)| text.replace(&marker(number), &format!("{{{{ {expression} | quote }}}}"))))
+        Ok(numbered.fold(literal, |text, (number, expression)| {
+            text.replace(&marker(number), &format!("{{{{ {expression} | quote }}}}"))
+        }))
     }
 }
 
@@ -74,7 +77,10 @@ impl Expressions {
 
 impl Blanks for Expressions {
     fn values(&mut self, plan: &Plan, needs: &JobNeeds, invocation: &mut Invocation) {
-        let keys = needs.values.as_ref().map(|values| values.keys().map(|key| Value::from(key.as_str()).to_string()).collect::<Vec<_>>());
+        let keys = needs
+            .values
+            .as_ref()
+            .map(|values| values.keys().map(|key| Value::from(key.as_str()).to_string()).collect::<Vec<_>>());
         self.values = match keys {
             None => Some("toJson .Values".into()),
             Some(keys) if keys.is_empty() => None,
@@ -91,7 +97,8 @@ impl Blanks for Expressions {
         self.add(match contents {
             None => cut(LONGEST_NAME),
             Some(contents) => {
-                let (own, values) = (hex::encode(Sha256::digest(contents.to_string())), self.values.as_deref().unwrap_or("\"\""));
+                let (own, values) =
+                    (hex::encode(Sha256::digest(contents.to_string())), self.values.as_deref().unwrap_or("\"\""));
                 let hash = format!("print \"{own}\" .Release.Name ({values}) | sha256sum | trunc {HASH_DIGITS}");
                 format!("print ({}) \"-\" ({hash})", cut(LONGEST_NAME - 1 - HASH_DIGITS))
             }
@@ -105,7 +112,10 @@ fn marker(number: usize) -> String {
 
 /// The template expression that builds `text`. Go reads a JSON string as its own.
 fn expression(text: &str) -> String {
-    let spliced = Value::from(text).to_string().replace(RELEASE, "\" .Release.Name \"").replace(NAMESPACE, "\" .Release.Namespace \"");
+    let spliced = Value::from(text)
+        .to_string()
+        .replace(RELEASE, "\" .Release.Name \"")
+        .replace(NAMESPACE, "\" .Release.Namespace \"");
     let operands = spliced.strip_prefix("\"\" ").unwrap_or(&spliced);
     match operands.strip_suffix(" \"\"").unwrap_or(operands) {
         only @ (".Release.Name" | ".Release.Namespace") => only.to_owned(),

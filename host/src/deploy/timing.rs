@@ -20,7 +20,8 @@ pub fn fit(
 ) -> Result<Bounds, Error> {
     let less_margin = |time: Duration| time - MARGIN.min(time / 5);
     let room = hook_timeout.map(less_margin);
-    let deadline = bounds.deadline.or(stated.into_iter().chain(room).min()).unwrap_or_else(|| bounds.run(None, waits_ms));
+    let deadline =
+        bounds.deadline.or(stated.into_iter().chain(room).min()).unwrap_or_else(|| bounds.run(None, waits_ms));
     if let Some(allowed) = hook_timeout.filter(|allowed| deadline > *allowed) {
         return Err(Error::Usage(format!(
             "the deadline of {} lies beyond the {} that the hook is given; lower --deadline, or raise Helm's or Flux's timeout and --hook-timeout",
@@ -31,7 +32,8 @@ pub fn fit(
     if bounds.wait_timeout.is_none() && waits_ms.contains(&None) {
         // The timeout caps the other waits too, so it may not be below any of them.
         let own: Vec<_> = waits_ms.iter().copied().filter(Option::is_some).collect();
-        let share = less_margin(deadline).saturating_sub(bounds.waits(&own)).as_secs() / (waits_ms.len() - own.len()) as u64;
+        let share =
+            less_margin(deadline).saturating_sub(bounds.waits(&own)).as_secs() / (waits_ms.len() - own.len()) as u64;
         let least = own.iter().map(|&own| bounds.wait(own)).max().unwrap_or(Duration::from_secs(1));
         bounds.wait_timeout = Some(Duration::from_secs(share).min(OPEN_WAIT).max(least));
     }

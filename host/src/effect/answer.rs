@@ -151,7 +151,10 @@ impl Api {
         if !self.namespaced {
             object::remove(&mut whole, "/metadata", "namespace");
         }
-        ["apiVersion", "kind"].into_iter().filter(|key| body.get(key).is_some()).for_each(|key| drop(object::remove(&mut identity, "", key)));
+        ["apiVersion", "kind"]
+            .into_iter()
+            .filter(|key| body.get(key).is_some())
+            .for_each(|key| drop(object::remove(&mut identity, "", key)));
         object::merged(whole, &identity)
     }
 

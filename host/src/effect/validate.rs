@@ -53,7 +53,9 @@ impl Scope {
 
     fn validate(&self) -> Check {
         check_resource(&self.resource)?;
-        self.version.iter().try_for_each(|version| require(is_label(version), || format!("{version:?} is no version")))?;
+        self.version
+            .iter()
+            .try_for_each(|version| require(is_label(version), || format!("{version:?} is no version")))?;
         self.namespace.as_deref().map(check_namespace).transpose()?;
         self.name.as_deref().map(check_name).transpose()?;
         self.labels.as_deref().map(str::parse::<Labels>).transpose()?;
@@ -118,7 +120,9 @@ pub fn is_subdomain(text: &str) -> bool {
 }
 
 fn is_label(text: &str) -> bool {
-    !text.is_empty() && text.trim_matches('-') == text && text.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    !text.is_empty()
+        && text.trim_matches('-') == text
+        && text.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
 fn require(holds: bool, complaint: impl FnOnce() -> String) -> Check {

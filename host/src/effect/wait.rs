@@ -81,7 +81,9 @@ impl Target {
     pub fn is_met<'a>(&self, mut objects: impl ExactSizeIterator<Item = &'a Value>) -> bool {
         match &self.until {
             Until::Gone(_) | Until::Absent => objects.len() == 0,
-            Until::Present(tests) => objects.len() > 0 && objects.all(|object| tests.iter().all(|test| test.passes(object))),
+            Until::Present(tests) => {
+                objects.len() > 0 && objects.all(|object| tests.iter().all(|test| test.passes(object)))
+            }
         }
     }
 
@@ -99,7 +101,8 @@ impl Target {
         };
         let held: Vec<String> = state.objects.iter().filter_map(hold_up).collect();
         let held = if held.is_empty() { "there is none".to_owned() } else { held.join(", ") };
-        let after = if bound.is_zero() { String::new() } else { format!("after {}, ", humantime::format_duration(bound)) };
+        let after =
+            if bound.is_zero() { String::new() } else { format!("after {}, ", humantime::format_duration(bound)) };
         self.fail(state, Reason::WaitExpired.because(after + &held))
     }
 
@@ -144,7 +147,8 @@ impl Test {
                 number.is_some_and(|digits| !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()))
             }
             Self::Condition(kind) => items(&object["status"]["conditions"]).iter().any(|condition| {
-                let observed = condition["observedGeneration"].as_i64().or(object["status"]["observedGeneration"].as_i64());
+                let observed =
+                    condition["observedGeneration"].as_i64().or(object["status"]["observedGeneration"].as_i64());
                 let stale = observed.is_some_and(|observed| Some(observed) < object["metadata"]["generation"].as_i64());
                 condition["type"] == *kind && condition["status"] == "True" && !stale
             }),
@@ -191,7 +195,10 @@ mod tests {
     fn a_condition_counts_only_at_the_current_generation() {
         let at = |observed: u8| {
             let status = json!({"observedGeneration": observed, "conditions": [{"type": "Ready", "status": "True"}]});
-            met(json!({"present": [{"condition": "Ready"}]}), &[json!({"metadata": {"generation": 2}, "status": status})])
+            met(
+                json!({"present": [{"condition": "Ready"}]}),
+                &[json!({"metadata": {"generation": 2}, "status": status})],
+            )
         };
         assert!(at(2));
         assert!(!at(1));

@@ -80,7 +80,8 @@ impl Ceiling {
     fn permits(&self, verb: &str, scope: &Scope) -> bool {
         let (plural, group) = split_group(&scope.resource);
         let subresource = scope.subresource.map(|subresource| format!("/{}", subresource.name())).unwrap_or_default();
-        let lists = |allowed: &[String], wanted: &str| allowed.iter().any(|allowed| allowed == "*" || allowed == wanted);
+        let lists =
+            |allowed: &[String], wanted: &str| allowed.iter().any(|allowed| allowed == "*" || allowed == wanted);
         self.rules.iter().any(|(reach, rule)| {
             let reaches = match reach {
                 Reach::Cluster => true,
@@ -91,7 +92,8 @@ impl Ceiling {
                 && lists(&rule.verbs, verb)
                 && lists(&rule.api_groups, group)
                 && [plural, "*"].iter().any(|plural| lists(&rule.resources, &format!("{plural}{subresource}")))
-                && (rule.resource_names.is_empty() || scope.name.as_ref().is_some_and(|name| rule.resource_names.contains(name)))
+                && (rule.resource_names.is_empty()
+                    || scope.name.as_ref().is_some_and(|name| rule.resource_names.contains(name)))
         })
     }
 
@@ -99,13 +101,16 @@ impl Ceiling {
         let mut rules = Vec::new();
         for (place, object) in objects {
             let reach = match (object.kind(), object.namespace()) {
-                ("", _) => return Err(Error::input(place, "this is no Kubernetes object; expected Roles and ClusterRoles")),
+                ("", _) => {
+                    return Err(Error::input(place, "this is no Kubernetes object; expected Roles and ClusterRoles"));
+                }
                 ("ClusterRole", _) => Reach::Cluster,
                 ("Role", "") => Reach::Release,
                 ("Role", namespace) => Reach::Namespace(namespace.to_owned()),
                 _ => continue,
             };
-            let own = Option::<Vec<PolicyRule>>::deserialize(&object["rules"]).map_err(|error| Error::input(place, error))?;
+            let own =
+                Option::<Vec<PolicyRule>>::deserialize(&object["rules"]).map_err(|error| Error::input(place, error))?;
             rules.extend(own.into_iter().flatten().map(|rule| (reach.clone(), rule)));
         }
         Ok(Self { rules })

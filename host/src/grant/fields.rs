@@ -9,7 +9,10 @@ use crate::object::{self, Path};
 pub fn first_outside(action: &Action, allowed: &[String]) -> Option<String> {
     let allowed: Vec<Path> = allowed.iter().map(|pointer| object::parse_pointer(pointer)).collect();
     let outside = |path: &Path| !allowed.iter().any(|allowed| covers(allowed, path));
-    touched(action).into_iter().find(outside).map(|path| if path.is_empty() { "/".into() } else { object::pointer(&path) })
+    touched(action)
+        .into_iter()
+        .find(outside)
+        .map(|path| if path.is_empty() { "/".into() } else { object::pointer(&path) })
 }
 
 fn touched(action: &Action) -> Vec<Path> {
@@ -19,7 +22,11 @@ fn touched(action: &Action) -> Vec<Path> {
         // A null or a list replaces all that is below it, which is why only leaves inside a path pass.
         Action::Create(body) | Action::Merge(body) | Action::Apply(body) => {
             let names_it = |path: &Path, value: &Value| object::is_identity(path) && value.is_string();
-            object::leaves(body).into_iter().filter(|(path, value)| !names_it(path, value)).map(|(path, _)| path).collect()
+            object::leaves(body)
+                .into_iter()
+                .filter(|(path, value)| !names_it(path, value))
+                .map(|(path, _)| path)
+                .collect()
         }
     }
 }

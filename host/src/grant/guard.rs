@@ -66,7 +66,9 @@ impl Guard {
         if !shows_labels || self.rules.iter().all(|rule| rule.labels.is_none()) {
             return;
         }
-        for (scope, object) in objects_in(answer).into_iter().filter_map(|(index, object)| Some((scopes.get(index)?, object))) {
+        for (scope, object) in
+            objects_in(answer).into_iter().filter_map(|(index, object)| Some((scopes.get(index)?, object)))
+        {
             let key = [&scope.resource, object.namespace(), object.name()].map(str::to_owned);
             self.seen.insert(key, (object.uid().to_owned(), object["metadata"]["labels"].clone()));
         }
@@ -106,9 +108,12 @@ impl Guard {
     }
 
     fn addresses(&self, rule: &Rule, scope: &Scope) -> bool {
-        let among = |allowed: &[String], given: &Option<String>| allowed.is_empty() || given.as_ref().is_some_and(|given| allowed.contains(given));
+        let among = |allowed: &[String], given: &Option<String>| {
+            allowed.is_empty() || given.as_ref().is_some_and(|given| allowed.contains(given))
+        };
         let by_kind = self.apis.get(&scope.resource).filter(|api| rule.kind.as_ref() == Some(&api.group_kind()));
-        let by_resource = rule.resource.as_deref().is_some_and(|resource| resource == "*" || resource == scope.resource);
+        let by_resource =
+            rule.resource.as_deref().is_some_and(|resource| resource == "*" || resource == scope.resource);
         (by_resource || by_kind.is_some())
             && rule.subresource == scope.subresource
             && (among(&rule.namespaces, &scope.namespace) || by_kind.is_some_and(|api| !api.namespaced))
@@ -139,7 +144,11 @@ impl Guard {
         let (uid, labels) = match (&write.action, self.seen.get(&place(&write.to).map(str::to_owned))) {
             (Action::Create(body), _) => (None, &body["metadata"]["labels"]),
             (_, Some((uid, labels))) if write.uid.as_ref().is_none_or(|own| own == uid) => (Some(uid), labels),
-            _ => return Err(format!("the task's grant is for objects with {selector}, and no answer has shown this one")),
+            _ => {
+                return Err(format!(
+                    "the task's grant is for objects with {selector}, and no answer has shown this one"
+                ));
+            }
         };
         if !wanted.matches(labels) {
             return Err(format!("the task's grant is for objects with {selector}, and this one does not match"));

@@ -144,7 +144,8 @@ pub enum Failure {
 impl Task {
     /// A migration's number.
     pub fn number(&self) -> Option<u32> {
-        let number = self.name.parse().ok().filter(|number: &u32| *number < u32::MAX && number.to_string() == self.name);
+        let number =
+            self.name.parse().ok().filter(|number: &u32| *number < u32::MAX && number.to_string() == self.name);
         number.filter(|_| self.kind == TaskKind::Migration)
     }
 }

@@ -38,10 +38,11 @@ static LINKER: LazyLock<Linker<State>> = LazyLock::new(|| {
 
 pub fn compile(bytes: &[u8]) -> Result<Component, String> {
     match bytes {
-        [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => Err("it is a core module, not a component; `windlass build` wraps one".into()),
-        [0, b'a', b's', b'm', ..] => {
-            Component::from_binary(&ENGINE, bytes).map_err(|error| format!("it is a damaged component: {}", error.root_cause()))
+        [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
+            Err("it is a core module, not a component; `windlass build` wraps one".into())
         }
+        [0, b'a', b's', b'm', ..] => Component::from_binary(&ENGINE, bytes)
+            .map_err(|error| format!("it is a damaged component: {}", error.root_cause())),
         _ => Err("it is not a WebAssembly component".into()),
     }
 }
@@ -59,5 +60,8 @@ pub fn link(component: &Component) -> Result<Linked, String> {
     if !shape.exports(&ENGINE).any(|(name, _)| name == EXPORT) {
         return Err(format!("it is no windlass guest: it does not export {EXPORT}"));
     }
-    LINKER.instantiate_pre(component).and_then(Linked::new).map_err(|error| format!("it does not keep the contract: {error:#}"))
+    LINKER
+        .instantiate_pre(component)
+        .and_then(Linked::new)
+        .map_err(|error| format!("it does not keep the contract: {error:#}"))
 }

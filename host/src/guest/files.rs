@@ -26,10 +26,6 @@ impl Files {
         Self { read: read.into(), ..Self::default() }
     }
 
-    pub fn is_granted(&self) -> bool {
-        self.folder.is_some()
-    }
-
     /// Ends the reading of the folder: what has been read is the task's input.
     pub fn sealed(self) -> Self {
         Self { sealed: true, ..self }
@@ -57,7 +53,8 @@ impl Files {
         if !folder.metadata(path).map_err(|error| format!("{error}, in the folder of --files"))?.is_file() {
             return Err("not a regular file".into());
         }
-        let text = folder.open(path).and_then(|file| text::read(file, limits::TEXT)).map_err(|error| error.to_string())?;
+        let text =
+            folder.open(path).and_then(|file| text::read(file, limits::TEXT)).map_err(|error| error.to_string())?;
         if self.read.iter().map(|(path, text)| path.len() + text.len()).sum::<usize>() + text.len() > limits::TEXT {
             return Err(format!("the files together are larger than the limit of {}", limits::mib(limits::TEXT)));
         }

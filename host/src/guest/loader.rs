@@ -63,6 +63,11 @@ impl Loader {
         self.compile(Origin::Bytes { source: source.to_owned(), component: component.into() }, component)
     }
 
+    /// Whether the cache holds this guest, so that loading it compiles nothing.
+    pub fn has_compiled(&self, guest: &Guest) -> bool {
+        self.cache.as_deref().is_some_and(|cache| cache::Entry::new(cache, guest.digest()).load().is_some())
+    }
+
     fn file(&self, path: &Path) -> Result<Guest, Error> {
         let source = path.display().to_string();
         match File::open(path).and_then(|file| text::read_bytes(file, limits::GUEST_BYTES)) {

@@ -37,7 +37,10 @@ pub(crate) enum Origin {
     Bundled(&'static str),
     #[cfg_attr(not(feature = "oci"), expect(dead_code))]
     Registry(String),
-    Bytes { source: String, component: Arc<[u8]> },
+    Bytes {
+        source: String,
+        component: Arc<[u8]>,
+    },
 }
 
 impl Guest {
@@ -106,7 +109,9 @@ fn check(manifest: &Manifest) -> Result<(), String> {
         let name = &task.name;
         match (task.kind, task.number()) {
             (TaskKind::Migration, None) => return Err(format!("the migration {name:?} is not named by a number")),
-            (TaskKind::Migration, _) if manifest.ledger.is_none() => return Err("it has migrations and no ledger".into()),
+            (TaskKind::Migration, _) if manifest.ledger.is_none() => {
+                return Err("it has migrations and no ledger".into());
+            }
             _ if !effect::is_label_key(name) => return Err(format!("{name:?} is no name for a task")),
             _ if !names.insert(name) => return Err(format!("it has the {} {name} twice", task.kind)),
             _ => {}

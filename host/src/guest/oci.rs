@@ -53,10 +53,16 @@ impl Loader {
         .await
     }
 
-    async fn blob(&self, wanted: &str, fetch: impl Future<Output = Result<Vec<u8>, String>>) -> Result<Vec<u8>, String> {
+    async fn blob(
+        &self,
+        wanted: &str,
+        fetch: impl Future<Output = Result<Vec<u8>, String>>,
+    ) -> Result<Vec<u8>, String> {
         // A manifest's digests are the registry's text, so they are hashed before they name a file.
-        let path = self.cache.as_ref().map(|cache| cache.join("pulled").join(digest(wanted.as_bytes()).replace(':', "-")));
-        let cached = path.as_ref().and_then(|path| text::read_bytes(std::fs::File::open(path).ok()?, limits::GUEST_BYTES).ok());
+        let path =
+            self.cache.as_ref().map(|cache| cache.join("pulled").join(digest(wanted.as_bytes()).replace(':', "-")));
+        let cached =
+            path.as_ref().and_then(|path| text::read_bytes(std::fs::File::open(path).ok()?, limits::GUEST_BYTES).ok());
         if let Some(bytes) = cached.filter(|bytes| digest(bytes) == wanted) {
             return Ok(bytes);
         }
@@ -86,7 +92,10 @@ impl Guest {
             let mut manifest = OciImageManifest::build(&layers, &config, None);
             manifest.media_type = Some(OCI_IMAGE_MEDIA_TYPE.into());
             let (client, credentials) = (client(&reference)?, credentials(&reference)?);
-            client.push(&reference, &layers, config, &credentials, Some(manifest)).await.map_err(|error| chain(&error))?;
+            client
+                .push(&reference, &layers, config, &credentials, Some(manifest))
+                .await
+                .map_err(|error| chain(&error))?;
             let pinned = client.fetch_manifest_digest(&reference, &credentials).await.map_err(|error| chain(&error))?;
             Ok(format!("oci://{}/{}@{pinned}", reference.registry(), reference.repository()))
         })
@@ -108,6 +117,7 @@ fn parse(reference: &str) -> Result<Reference, String> {
 /// As Docker does, this speaks plain HTTP to loopback and to nothing else.
 fn client(reference: &Reference) -> Result<Client, String> {
     // The program that embeds windlass may have chosen a provider already, which then stays.
+    #[allow(deprecated, reason = "it is the provider that kube builds in")]
     rustls::crypto::ring::default_provider().install_default().ok();
     let authority = reference.registry().parse::<http::uri::Authority>().map_err(|error| chain(&error))?;
     let host = authority.host().trim_matches(['[', ']']);
@@ -122,7 +132,9 @@ fn credentials(reference: &Reference) -> Result<RegistryAuth, String> {
         Ok(DockerCredential::UsernamePassword(user, password)) => Ok(RegistryAuth::Basic(user, password)),
         Ok(DockerCredential::IdentityToken(token)) => Ok(RegistryAuth::Basic("<token>".into(), token)),
         // A helper that holds nothing for a registry says so by failing, and a public guest needs no login.
-        Err(ConfigNotFound | ConfigReadError | NoCredentialConfigured | HelperFailure { .. }) => Ok(RegistryAuth::Anonymous),
+        Err(ConfigNotFound | ConfigReadError | NoCredentialConfigured | HelperFailure { .. }) => {
+            Ok(RegistryAuth::Anonymous)
+        }
         Err(error) => Err(format!("Docker's credentials cannot be read: {error}")),
     }
 }

@@ -62,7 +62,8 @@ impl Sandbox {
                     Some(ready) => ready,
                     None => guest.0.component.instantiate_async(&mut sandbox.store).await?,
                 };
-                let answer = ready.windlass_guest_tasks().call_describe(&mut sandbox.store, task, &encode(input)).await?;
+                let answer =
+                    ready.windlass_guest_tasks().call_describe(&mut sandbox.store, task, &encode(input)).await?;
                 instance = Some(ready);
                 Ok(answer)
             });
@@ -122,7 +123,9 @@ impl Sandbox {
             (Some(Trap::OutOfFuel), _) => {
                 format!("it computed past the limit of {} instructions between two effects", limits::GUEST_FUEL)
             }
-            (Some(Trap::StackOverflow), _) => format!("it recursed past the stack limit of {} KiB", limits::GUEST_STACK / 1024),
+            (Some(Trap::StackOverflow), _) => {
+                format!("it recursed past the stack limit of {} KiB", limits::GUEST_STACK / 1024)
+            }
             (Some(_), Some(panic)) => format!("it {}", panic.replacen(":\n", ": ", 1)),
             _ => trap.root_cause().to_string(),
         };
@@ -165,7 +168,11 @@ async fn perform(
     let Some((session, guard)) = &mut state.run else { bail!("it asked for an effect while it described itself") };
     let effects = batch.into_iter().map(|json| serde_json::from_str(&json)).collect::<Result<Vec<Effect>, _>>();
     let effects = effects.map_err(|error| format_err!("it asked for a malformed effect: {error}"))?;
-    ensure!(session.account().effects + effects.len() <= limits::EFFECTS, "it caused more than {} effects", limits::EFFECTS);
+    ensure!(
+        session.account().effects + effects.len() <= limits::EFFECTS,
+        "it caused more than {} effects",
+        limits::EFFECTS
+    );
     let answers = match session.perform(guard, effects).await {
         Ok(answers) => answers,
         Err(fatal) => {
@@ -183,7 +190,8 @@ fn parse_yaml(text: &str) -> Result<String, String> {
     if text.len() > limits::TEXT {
         return Err(format!("larger than the limit of {}", limits::mib(limits::TEXT)));
     }
-    let documents = crate::from_yaml(text, "").map_err(|error| format!("line {}", error.to_string().trim_start_matches(':')))?;
+    let documents =
+        crate::from_yaml(text, "").map_err(|error| format!("line {}", error.to_string().trim_start_matches(':')))?;
     Ok(serde_json::Value::from(documents).to_string())
 }
 
@@ -242,7 +250,11 @@ impl State {
 impl ResourceLimiter for State {
     fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         self.memory = self.memory.saturating_add(desired - current);
-        ensure!(self.memory <= limits::GUEST_MEMORY, "it grew past the memory limit of {}", limits::mib(limits::GUEST_MEMORY));
+        ensure!(
+            self.memory <= limits::GUEST_MEMORY,
+            "it grew past the memory limit of {}",
+            limits::mib(limits::GUEST_MEMORY)
+        );
         Ok(true)
     }
 

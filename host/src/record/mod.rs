@@ -33,11 +33,29 @@ pub const FORMAT: u32 = 1;
 #[serde(rename_all = "camelCase")]
 enum Line<'a> {
     Header(Box<Header>),
-    Effect { id: usize, ms: u64, request: Cow<'a, Effect> },
-    Answer { id: usize, ms: u64, value: Cow<'a, Value> },
-    Error { id: usize, ms: u64, error: EffectError },
-    Note { ms: u64, note: Event },
-    Outcome { ms: u64, outcome: Outcome },
+    Effect {
+        id: usize,
+        ms: u64,
+        request: Cow<'a, Effect>,
+    },
+    Answer {
+        id: usize,
+        ms: u64,
+        value: Cow<'a, Value>,
+    },
+    Error {
+        id: usize,
+        ms: u64,
+        error: EffectError,
+    },
+    Note {
+        ms: u64,
+        note: Event,
+    },
+    Outcome {
+        ms: u64,
+        outcome: Outcome,
+    },
     /// Redaction changed what the guest does, so the recording cannot be replayed.
     AuditOnly {},
 }

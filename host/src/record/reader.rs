@@ -30,7 +30,9 @@ impl Reader {
         let mut line = self.next_as::<Value>().ok().flatten().unwrap_or_default();
         match line["header"]["format"].as_u64() {
             Some(1) => serde_json::from_value(line["header"].take()).map_err(|error| self.error(error)),
-            Some(newer) => Err(self.error(format!("the recording has format {newer}, and this windlass reads up to {FORMAT}"))),
+            Some(newer) => {
+                Err(self.error(format!("the recording has format {newer}, and this windlass reads up to {FORMAT}")))
+            }
             None => Err(self.error("this is no windlass recording, or it is cut off inside its header")),
         }
     }
@@ -49,7 +51,9 @@ impl Reader {
             }
             self.number += 1;
             if self.buffer.len() > limits::RECORDED_LINE {
-                return Err(self.error(format!("the line is longer than the limit of {}", limits::mib(limits::RECORDED_LINE))));
+                return Err(
+                    self.error(format!("the line is longer than the limit of {}", limits::mib(limits::RECORDED_LINE)))
+                );
             }
             let (text, _) = encoding_rs::UTF_8.decode_with_bom_removal(&self.buffer);
             match serde_json::from_str(&text) {

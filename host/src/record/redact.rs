@@ -57,7 +57,9 @@ impl Redactor {
             && let Effect::Write(write) = effect.to_mut()
         {
             match &mut write.action {
-                Action::Create(body) | Action::Merge(body) | Action::Apply(body) => self.conceal(&write.to.resource, body),
+                Action::Create(body) | Action::Merge(body) | Action::Apply(body) => {
+                    self.conceal(&write.to.resource, body)
+                }
                 Action::JsonPatch(operations) => self.conceal_operations(&write.to.resource, operations),
                 Action::Delete(_) => {}
             }
@@ -85,7 +87,9 @@ impl Redactor {
         self.conceal(resource, object);
         for (_, path) in self.fields.iter().filter(|(marked, _)| marked == resource) {
             let holder = (1..path.len()).find(|&depth| object::at(object, &path[..depth]).is_string());
-            if let Some(Value::String(text)) = holder.and_then(|depth| object.pointer_mut(&object::pointer(&path[..depth]))) {
+            if let Some(Value::String(text)) =
+                holder.and_then(|depth| object.pointer_mut(&object::pointer(&path[..depth])))
+            {
                 *text = self.secrets.plain(text);
             }
         }
@@ -108,7 +112,8 @@ impl Redactor {
 
     /// Scrubs all but the output, which is the product of a helper.
     pub fn outcome(&self, outcome: &mut Outcome) {
-        let residue = outcome.residue.iter_mut().flat_map(|left| left.step.iter_mut().chain([&mut left.object, &mut left.why]));
+        let residue =
+            outcome.residue.iter_mut().flat_map(|left| left.step.iter_mut().chain([&mut left.object, &mut left.why]));
         let texts = outcome.failure.iter_mut().chain(&mut outcome.step).chain(&mut outcome.warnings);
         texts.chain(&mut outcome.uncertain).chain(residue).for_each(|text| self.scrub_text(text, Role::Data));
     }
@@ -129,7 +134,8 @@ impl Redactor {
             Line::Effect { request, .. } => self.scrub_effect(request.to_mut()),
             Line::Answer { value, .. } => {
                 objects_in_mut(value.to_mut()).into_iter().for_each(|(_, object)| self.scrub_object(object));
-                let errors = items_mut(Some(value.to_mut())).iter_mut().filter_map(|state| state.pointer_mut("/error/message"));
+                let errors =
+                    items_mut(Some(value.to_mut())).iter_mut().filter_map(|state| state.pointer_mut("/error/message"));
                 errors.for_each(|message| self.scrub(message, Role::Data));
             }
             Line::Error { error, .. } => self.scrub_text(&mut error.message, Role::Data),
@@ -184,7 +190,9 @@ impl Redactor {
     fn conceal_at(&mut self, value: &mut Value, path: &[String]) {
         match (value, path) {
             (value, []) => self.conceal_all(value),
-            (Value::Object(fields), [key, rest @ ..]) => fields.get_mut(key).into_iter().for_each(|v| self.conceal_at(v, rest)),
+            (Value::Object(fields), [key, rest @ ..]) => {
+                fields.get_mut(key).into_iter().for_each(|v| self.conceal_at(v, rest))
+            }
             (Value::Array(items), [index, rest @ ..]) => {
                 let chosen = items.iter_mut().enumerate().filter(|(at, _)| index == "*" || *index == at.to_string());
                 chosen.for_each(|(_, item)| self.conceal_at(item, rest));
@@ -232,7 +240,8 @@ impl Redactor {
                 match &mut write.action {
                     Action::Create(body) | Action::Merge(body) | Action::Apply(body) => self.scrub_object(body),
                     Action::JsonPatch(operations) => {
-                        let values = items_mut(Some(operations)).iter_mut().filter_map(|operation| operation.get_mut("value"));
+                        let values =
+                            items_mut(Some(operations)).iter_mut().filter_map(|operation| operation.get_mut("value"));
                         values.for_each(|value| self.scrub(value, Role::Data));
                     }
                     Action::Delete(_) => {}
@@ -248,7 +257,10 @@ impl Redactor {
     }
 
     fn scrub_scope(&self, scope: &mut Scope) {
-        [&mut scope.name, &mut scope.labels, &mut scope.fields].into_iter().flatten().for_each(|text| self.scrub_text(text, Role::Name));
+        [&mut scope.name, &mut scope.labels, &mut scope.fields]
+            .into_iter()
+            .flatten()
+            .for_each(|text| self.scrub_text(text, Role::Name));
     }
 
     fn scrub_object(&self, object: &mut Value) {

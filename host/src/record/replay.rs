@@ -50,7 +50,12 @@ impl Replay {
     pub fn answer(&mut self, plain: &Effect, redacted: &Effect, verdict: Answer<()>) -> Result<Answer, Error> {
         let effect = if self.header.keeps_secrets { plain } else { redacted };
         let Some(Recorded { id, effect: recorded, place }) = self.next_effect()? else {
-            return Err(divergence(&self.reader.place(), &format!("{effect} is not in the recording"), &Value::Null, effect));
+            return Err(divergence(
+                &self.reader.place(),
+                &format!("{effect} is not in the recording"),
+                &Value::Null,
+                effect,
+            ));
         };
         if recorded != *effect {
             return Err(divergence(&place, &format!("effect {id} is not the recorded {recorded}"), &recorded, effect));
@@ -75,8 +80,14 @@ impl Replay {
     /// Messages are not compared, so that a guest or the host can reword them.
     pub fn check_outcome(&mut self, outcome: &Outcome) -> Result<(), Error> {
         if let Some(Recorded { id, effect, place }) = self.next_effect()? {
-            let instead = outcome.failure.as_ref().map(|failure| format!(" (the run failed: {failure})")).unwrap_or_default();
-            return Err(divergence(&place, &format!("effect {id}, {effect}, is missing{instead}"), &effect, &Value::Null));
+            let instead =
+                outcome.failure.as_ref().map(|failure| format!(" (the run failed: {failure})")).unwrap_or_default();
+            return Err(divergence(
+                &place,
+                &format!("effect {id}, {effect}, is missing{instead}"),
+                &effect,
+                &Value::Null,
+            ));
         }
         let essence = |outcome: &Outcome| {
             let residue: Vec<&str> = outcome.residue.iter().map(|residue| residue.object.as_str()).collect();
@@ -149,13 +160,16 @@ fn check_whole(path: &Path) -> Result<(), Error> {
         ends_in_outcome = line.outcome.is_some();
     }
     if !ends_in_outcome || reader.was_cut_short() {
-        return Err(reader.error("the recording is cut off before its outcome; `windlass show` tells how far the run got"));
+        return Err(
+            reader.error("the recording is cut off before its outcome; `windlass show` tells how far the run got")
+        );
     }
     Ok(())
 }
 
 fn divergence(place: &str, what: &str, recorded: &impl Serialize, now: &impl Serialize) -> Error {
-    let [recorded, now] = [json!(recorded), json!(now)].map(|side| if side.is_null() { String::new() } else { to_yaml(&side) });
+    let [recorded, now] =
+        [json!(recorded), json!(now)].map(|side| if side.is_null() { String::new() } else { to_yaml(&side) });
     let diff = text::diff(&recorded, &now, 6);
     Error::Diverged(format!("{place}: the replay diverged: {what}\n--- recorded\n+++ now\n{}", diff.trim_end()))
 }

@@ -55,7 +55,9 @@ impl Story {
                 Line::Answer { id, ms, value } => story.answered(pending.remove(&id), ms, Ok(value.into_owned())),
                 Line::Error { id, ms, error } => story.answered(pending.remove(&id), ms, Err(error)),
                 Line::Note { ms, note } => story.noted(ms, note),
-                Line::Outcome { ms, outcome } => (story.ms, story.outcome) = (ms, Some(Outcome { output: None, ..outcome })),
+                Line::Outcome { ms, outcome } => {
+                    (story.ms, story.outcome) = (ms, Some(Outcome { output: None, ..outcome }))
+                }
                 Line::AuditOnly {} => story.audit_only = true,
                 Line::Header(_) => return Err(reader.error("the recording is damaged: it has a second header")),
             }
@@ -73,9 +75,12 @@ impl Story {
         let Some((sent, effect)) = request else { return };
         self.ms = ms;
         let text = match (&effect, answer) {
-            (Effect::Write(write), Ok(receipt)) => format!("{} {}{}", effect.verb(), receipt.title(), fields(&write.action)),
+            (Effect::Write(write), Ok(receipt)) => {
+                format!("{} {}{}", effect.verb(), receipt.title(), fields(&write.action))
+            }
             (Effect::Wait(_), Ok(states)) => {
-                let errors: Vec<&str> = object::items(&states).iter().filter_map(|s| s["error"]["message"].as_str()).collect();
+                let errors: Vec<&str> =
+                    object::items(&states).iter().filter_map(|s| s["error"]["message"].as_str()).collect();
                 if errors.is_empty() { format!("{effect}: met") } else { errors.join("; ") }
             }
             (Effect::Get(_), Err(error)) if error.reason == Reason::NotFound => return self.reads += 1,
@@ -118,8 +123,12 @@ impl Story {
 fn fields(action: &Action) -> String {
     const SHOWN: usize = 3;
     let mut paths: Vec<String> = match action {
-        Action::Merge(patch) => object::leaves(patch).iter().map(|(path, _)| path[..path.len().min(3)].join(".")).collect(),
-        Action::JsonPatch(patch) => object::items(patch).iter().filter_map(|op| Some(op["path"].as_str()?.to_owned())).collect(),
+        Action::Merge(patch) => {
+            object::leaves(patch).iter().map(|(path, _)| path[..path.len().min(3)].join(".")).collect()
+        }
+        Action::JsonPatch(patch) => {
+            object::items(patch).iter().filter_map(|op| Some(op["path"].as_str()?.to_owned())).collect()
+        }
         Action::Create(_) | Action::Apply(_) | Action::Delete(_) => return String::new(),
     };
     paths.dedup();
@@ -132,14 +141,21 @@ impl Display for Story {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Header { guest, call, started_at, windlass, .. } = &self.header;
         let seconds = |ms: u64| format!("{}.{:03}s", ms / 1000, ms % 1000);
-        let release = if call.input.release.is_empty() { String::new() } else { format!(" for release {}", call.input.release) };
+        let release =
+            if call.input.release.is_empty() { String::new() } else { format!(" for release {}", call.input.release) };
         let dry = if call.input.dry_run { ", as a dry run" } else { "" };
         writeln!(f, "{} {}{release} in {}{dry}", guest.name, call.task, call.input.namespace)?;
         writeln!(f, "started {started_at} by windlass {windlass}, guest {}", guest.digest)?;
         writeln!(f, "{} in {}; only those that failed are listed\n", count(self.reads, "read"), seconds(self.ms))?;
         for Entry { ms, took_ms, heading, text } in &self.timeline {
             let took = took_ms.map(|took| format!(" ({})", seconds(took))).unwrap_or_default();
-            writeln!(f, "{:>9}  {}{}{took}", seconds(*ms), if *heading { "" } else { "  " }, text.replace('\n', "\\n"))?;
+            writeln!(
+                f,
+                "{:>9}  {}{}{took}",
+                seconds(*ms),
+                if *heading { "" } else { "  " },
+                text.replace('\n', "\\n")
+            )?;
         }
         match &self.outcome {
             Some(outcome) => writeln!(f, "\n{}", Outcome { uncertain: Vec::new(), ..outcome.clone() })?,

@@ -96,7 +96,12 @@ impl Suite {
         }
     }
 
-    async fn replay(&self, path: &Path, loaded: &mut HashMap<String, Guest>, unused: &mut Vec<&str>) -> Result<(), Error> {
+    async fn replay(
+        &self,
+        path: &Path,
+        loaded: &mut HashMap<String, Guest>,
+        unused: &mut Vec<&str>,
+    ) -> Result<(), Error> {
         let replay = Replay::open(path)?;
         let stamp = &replay.header.guest;
         unused.retain(|name| *name != stamp.name);
@@ -128,7 +133,9 @@ impl Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.error {
             None => write!(f, "ok   {}", self.path.display()),
-            Some(error) => write!(f, "FAIL {}\n     {}", self.path.display(), error.to_string().replace('\n', "\n     ")),
+            Some(error) => {
+                write!(f, "FAIL {}\n     {}", self.path.display(), error.to_string().replace('\n', "\n     "))
+            }
         }
     }
 }

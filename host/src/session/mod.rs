@@ -79,7 +79,10 @@ impl Session {
     async fn journaled(&self, effect: &Effect, verdict: Answer<()>) -> Result<Answer, Error> {
         let (id, redacted) = self.account().intend(effect)?;
         if let (Effect::Wait(wait), Ok(())) = (effect, &verdict) {
-            self.emit(Event::Waiting { what: effect.to_string(), seconds: self.bounds.wait(wait.timeout_ms).as_secs() });
+            self.emit(Event::Waiting {
+                what: effect.to_string(),
+                seconds: self.bounds.wait(wait.timeout_ms).as_secs(),
+            });
         }
         let answer = match (&self.backend, verdict) {
             (Backend::Replay(replay), verdict) => locked(replay).answer(effect, &redacted, verdict)?,

@@ -54,7 +54,8 @@ impl Finding {
 
     pub(super) fn is_named(&self, pattern: &str) -> bool {
         let (wanted, own) = (pattern.split('/'), self.name.split('/'));
-        wanted.clone().count() == own.clone().count() && wanted.zip(own).all(|(wanted, own)| wanted == "*" || wanted == own)
+        wanted.clone().count() == own.clone().count()
+            && wanted.zip(own).all(|(wanted, own)| wanted == "*" || wanted == own)
     }
 }
 
@@ -62,10 +63,18 @@ impl Display for Swept {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (accepted, open): (Vec<_>, Vec<_>) = self.findings.iter().partition(|finding| finding.accepted.is_some());
         open.iter().try_for_each(|finding| writeln!(f, "{finding}"))?;
-        let reasons: std::collections::BTreeSet<_> = accepted.iter().map(|finding| (&finding.name, &finding.accepted)).collect();
-        reasons.into_iter().try_for_each(|(name, reason)| writeln!(f, "accepted {name}: {}", reason.as_deref().unwrap_or_default()))?;
+        let reasons: std::collections::BTreeSet<_> =
+            accepted.iter().map(|finding| (&finding.name, &finding.accepted)).collect();
+        reasons
+            .into_iter()
+            .try_for_each(|(name, reason)| writeln!(f, "accepted {name}: {}", reason.as_deref().unwrap_or_default()))?;
         if self.sampled < self.effects {
-            writeln!(f, "sampled {} of {}; each of the others is like one of those", self.sampled, count(self.effects, "effect"))?;
+            writeln!(
+                f,
+                "sampled {} of {}; each of the others is like one of those",
+                self.sampled,
+                count(self.effects, "effect")
+            )?;
         }
         let also = if accepted.is_empty() { String::new() } else { format!(", {} accepted", accepted.len()) };
         writeln!(f, "{}, {}{also}", count(self.runs, "run"), count(open.len(), "finding"))

@@ -42,7 +42,14 @@ pub struct Sweep {
 impl Sweep {
     /// A sweep on these objects, on which the call must succeed.
     pub fn new(call: Call, objects: Snapshot) -> Self {
-        Self { call, objects, sample: SAMPLE, accepted: BTreeMap::new(), recordings: None, progress: Arc::new(|_, _| ()) }
+        Self {
+            call,
+            objects,
+            sample: SAMPLE,
+            accepted: BTreeMap::new(),
+            recordings: None,
+            progress: Arc::new(|_, _| ()),
+        }
     }
 
     /// How many of each run of alike effects to break: 10 by default.
@@ -77,7 +84,8 @@ impl Sweep {
 
         let mut findings = Vec::new();
         for (trial, mut finding) in self.on_all_cores(&lab, &trials)? {
-            finding.accepted = self.accepted.iter().find(|(name, _)| finding.is_named(name)).map(|(_, reason)| reason.clone());
+            finding.accepted =
+                self.accepted.iter().find(|(name, _)| finding.is_named(name)).map(|(_, reason)| reason.clone());
             if let (Some(folder), None) = (&self.recordings, &finding.accepted) {
                 std::fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
                 let path = folder.join(format!("{}-{}.jsonl", findings.len() + 1, finding.name.replace('/', "-")));
@@ -102,7 +110,9 @@ impl Sweep {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let found = std::thread::scope(|scope| {
             let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-            let joined = workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            let joined = workers
+                .into_iter()
+                .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             joined.collect::<Result<Vec<Vec<_>>, Error>>()
         });
         let mut found: Vec<_> = found?.into_iter().flatten().collect();

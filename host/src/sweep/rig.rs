@@ -41,7 +41,8 @@ impl Seen {
     /// Effects are alike if they do the same to the same resource in the same migration.
     pub fn likeness(&self) -> impl Ord {
         let body = self.effect.as_write().and_then(|write| write.action.body());
-        let fields: BTreeSet<Path> = body.into_iter().flat_map(object::leaves).map(|(path, _)| path.into_iter().take(2).collect()).collect();
+        let fields: BTreeSet<Path> =
+            body.into_iter().flat_map(object::leaves).map(|(path, _)| path.into_iter().take(2).collect()).collect();
         (self.stamps_before, self.effect.verb(), resource(&self.effect).to_owned(), fields)
     }
 }
@@ -61,7 +62,8 @@ impl Rig {
             Some(_) => {}
             None => {
                 // A ledger that vanishes is a new install, by definition.
-                let can_vanish = named(effect).is_some_and(|key| self.objects.store.object(&key).is_some() && Some(key) != self.ledger);
+                let can_vanish = named(effect)
+                    .is_some_and(|key| self.objects.store.object(&key).is_some() && Some(key) != self.ledger);
                 self.seen.push(Seen { effect: effect.clone(), stamps_before: self.stamps.len(), can_vanish });
             }
         }
@@ -99,7 +101,9 @@ impl Rig {
                 return self.unbroken(effect);
             }
             // A name is taken only if someone has made the object.
-            (_, Fault::ReplyLost) | (Effect::Write(Write { action: Action::Create(_), .. }), Fault::Conflict) => drop(self.unbroken(effect)),
+            (_, Fault::ReplyLost) | (Effect::Write(Write { action: Action::Create(_), .. }), Fault::Conflict) => {
+                drop(self.unbroken(effect))
+            }
             _ => {}
         }
         Err(fault.error())
@@ -113,9 +117,9 @@ impl Rig {
         self.refused.iter().any(awaited)
             && match action {
                 Action::Merge(body) | Action::Apply(body) => body["metadata"].get("finalizers").is_some(),
-                Action::JsonPatch(operations) => {
-                    object::items(operations).iter().any(|one| one["path"].as_str().is_some_and(|path| path.starts_with("/metadata/finalizers")))
-                }
+                Action::JsonPatch(operations) => object::items(operations)
+                    .iter()
+                    .any(|one| one["path"].as_str().is_some_and(|path| path.starts_with("/metadata/finalizers"))),
                 Action::Create(_) | Action::Delete(_) => false,
             }
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
+use super::Finding;
 use super::fault::Fault;
 use super::rig::{self, Rig, Seen};
-use super::Finding;
 use crate::call::{Plan, Stage};
 use crate::cluster::{Backend, Change, Key, Store};
 use crate::record::Work;
@@ -42,7 +42,8 @@ impl Lab {
         let (call, plan) = (Call { listener: None, record: None, ..call.clone() }, call.plan()?);
         let start = objects.clone().ready_for(plan.rules());
         let clean = run(&call, &plan, start.clone(), None)?;
-        let failure = format!("there is nothing to compare with, as the run without a fault ends in: {}", clean.outcome);
+        let failure =
+            format!("there is nothing to compare with, as the run without a fault ends in: {}", clean.outcome);
         match clean.outcome.exit_code() {
             0 => Ok(Self { plan, call, start, clean }),
             1 => Err(Error::Task(failure)),
@@ -86,7 +87,8 @@ impl Lab {
             return Ok(Some(("forced", what.into(), format!("  {write}\n"))));
         }
         let (now, clean) = (&faulted.outcome, &self.clean.outcome);
-        let has_said_so = now.warnings.iter().any(|new| !clean.warnings.contains(new)) || now.residue.iter().any(|new| !clean.residue.contains(new));
+        let has_said_so = now.warnings.iter().any(|new| !clean.warnings.contains(new))
+            || now.residue.iter().any(|new| !clean.residue.contains(new));
 
         // With an object gone, a task may also end as it would have if the object had never been there.
         let without = rig::named(&self.effects()[at].effect).filter(|_| fault == Fault::Gone).map(|key| {
@@ -99,13 +101,20 @@ impl Lab {
         let removed = &faulted.rig.removed;
 
         for (index, stamped) in faulted.rig.stamps.iter().enumerate().filter(|_| !has_said_so) {
-            let complete: Vec<&Store> = references.iter().filter_map(|reference| reference.rig.stamps.get(index)).collect();
+            let complete: Vec<&Store> =
+                references.iter().filter_map(|reference| reference.rig.stamps.get(index)).collect();
             if let Some(difference) = self.difference(stamped, &complete, removed) {
-                return Ok(Some(("stamp", "a version was stamped over incomplete work, with no warning".into(), difference)));
+                return Ok(Some((
+                    "stamp",
+                    "a version was stamped over incomplete work, with no warning".into(),
+                    difference,
+                )));
             }
         }
         if now.is_done() {
-            return Ok(self.check_end("success", "the run reported success, and", faulted, &references, removed).filter(|_| !has_said_so));
+            return Ok(self
+                .check_end("success", "the run reported success, and", faulted, &references, removed)
+                .filter(|_| !has_said_so));
         }
         // If the task cannot do without the object, no second attempt can.
         if without.as_ref().is_some_and(|without| !without.outcome.is_done()) {
@@ -115,7 +124,14 @@ impl Lab {
         Ok(self.check_end("rerun", "the run failed, and running again", &again, &references, removed))
     }
 
-    fn check_end(&self, check: &'static str, subject: &str, run: &Run, references: &[&Run], removed: &BTreeSet<Key>) -> Option<Violation> {
+    fn check_end(
+        &self,
+        check: &'static str,
+        subject: &str,
+        run: &Run,
+        references: &[&Run],
+        removed: &BTreeSet<Key>,
+    ) -> Option<Violation> {
         if !run.outcome.is_done() {
             return Some((check, format!("{subject} does not succeed"), format!("  {}\n", run.outcome)));
         }
@@ -129,15 +145,22 @@ impl Lab {
             return Some((check, format!("{subject} prints another result"), text::diff(&clean, &now, 3)));
         }
         let ends: Vec<&Store> = references.iter().map(|reference| &reference.rig.objects.store).collect();
-        Some((check, format!("{subject} leaves another cluster"), self.difference(&run.rig.objects.store, &ends, removed)?))
+        Some((
+            check,
+            format!("{subject} leaves another cluster"),
+            self.difference(&run.rig.objects.store, &ends, removed)?,
+        ))
     }
 
     /// The objects that are as in none of the references, as diffs against the first.
     fn difference(&self, store: &Store, references: &[&Store], removed: &BTreeSet<Key>) -> Option<String> {
         let first = references.first()?;
-        let keys: BTreeSet<&Key> = store.iter().chain(first.iter()).map(|(key, _)| key).filter(|key| !removed.contains(key)).collect();
+        let keys: BTreeSet<&Key> =
+            store.iter().chain(first.iter()).map(|(key, _)| key).filter(|key| !removed.contains(key)).collect();
         let change = |reference: &Store, key| Change::between(key, reference.object(key), store.object(key));
-        let differing = keys.into_iter().filter_map(|key| change(first, key).filter(|_| references[1..].iter().all(|other| change(other, key).is_some())));
+        let differing = keys.into_iter().filter_map(|key| {
+            change(first, key).filter(|_| references[1..].iter().all(|other| change(other, key).is_some()))
+        });
         let changes: Vec<Change> = differing.collect();
         let more = changes.len().checked_sub(1)?.checked_sub(SHOWN).map(|more| format!("and {} more\n", more + 1));
         let mut redactor = self.plan.recorded(false).0;
@@ -155,6 +178,7 @@ fn run(call: &Call, plan: &Plan, objects: Snapshot, fault: Option<(usize, Fault)
     if call.cancel.is_cancelled() {
         return Err(Error::Task("the sweep was interrupted".into()));
     }
-    let rig = Arc::into_inner(rig).and_then(|rig| rig.into_inner().ok()).expect("the run has ended, and dropped its session");
+    let rig =
+        Arc::into_inner(rig).and_then(|rig| rig.into_inner().ok()).expect("the run has ended, and dropped its session");
     Ok(Run { outcome, rig })
 }

@@ -58,7 +58,8 @@ impl Values {
     /// As `--set-json`: assignments, or one JSON object.
     pub fn set_json(mut self, assignments: &str) -> Result<Self, Error> {
         if assignments.trim_start().starts_with('{') {
-            let fields: Map<_, _> = serde_json::from_str(assignments).map_err(|error| Error::input("--set-json", error))?;
+            let fields: Map<_, _> =
+                serde_json::from_str(assignments).map_err(|error| Error::input("--set-json", error))?;
             overlay(&mut self.assigned, fields.clone());
             return self.merge_from(fields.into(), "--set-json");
         }

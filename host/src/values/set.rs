@@ -137,7 +137,9 @@ fn typed(text: String, typing: Typing) -> Value {
         "true" => true.into(),
         "false" => false.into(),
         "null" => Value::Null,
-        digits if digits == "0" || !digits.starts_with('0') => digits.parse::<i64>().map_or_else(|_| text.into(), Value::from),
+        digits if digits == "0" || !digits.starts_with('0') => {
+            digits.parse::<i64>().map_or_else(|_| text.into(), Value::from)
+        }
         _ => text.into(),
     }
 }
@@ -158,9 +160,15 @@ mod tests {
     #[test]
     fn paths_lists_and_types_follow_helm() {
         let values = set(r"a[1][0].b.c=-7,d\.e={1,x\,y,NULL},f=,g=007,h=a=b,", Typing::Guessed).unwrap();
-        assert_eq!(values, json!({"a": [null, [{"b": {"c": -7}}]], "d.e": [1, "x,y", null], "f": "", "g": "007", "h": "a=b"}));
+        assert_eq!(
+            values,
+            json!({"a": [null, [{"b": {"c": -7}}]], "d.e": [1, "x,y", null], "f": "", "g": "007", "h": "a=b"})
+        );
         assert_eq!(set("a=true", Typing::Text).unwrap(), json!({"a": "true"}));
-        assert_eq!(set(r#"a=[1,2], b={"c":","},d=3,e="#, Typing::Json).unwrap(), json!({"a": [1, 2], " b": {"c": ","}, "d": 3, "e": null}));
+        assert_eq!(
+            set(r#"a=[1,2], b={"c":","},d=3,e="#, Typing::Json).unwrap(),
+            json!({"a": [1, 2], " b": {"c": ","}, "d": 3, "e": null})
+        );
     }
 
     #[test]

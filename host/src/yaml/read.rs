@@ -32,7 +32,9 @@ pub fn documents(text: &str, source: impl Display) -> Result<Vec<Document>, Erro
         held: 0,
         copied: 0,
     };
-    reader.documents().map_err(|cause| Error::input(format!("{source}:{}:{}", reader.at.line(), reader.at.col() + 1), cause))
+    reader
+        .documents()
+        .map_err(|cause| Error::input(format!("{source}:{}:{}", reader.at.line(), reader.at.col() + 1), cause))
 }
 
 struct Reader<'a> {
@@ -58,7 +60,11 @@ impl<'a> Reader<'a> {
                     let line = self.at.line();
                     let value = self.node(first)?;
                     if !value.is_null() {
-                        documents.push(Document { value, line, repeated_keys: std::mem::take(&mut self.repeated_keys) });
+                        documents.push(Document {
+                            value,
+                            line,
+                            repeated_keys: std::mem::take(&mut self.repeated_keys),
+                        });
                     }
                 }
             }
@@ -176,7 +182,9 @@ fn copy(value: &Value, copied: &mut usize) -> Result<Value, String> {
             + match value {
                 Value::String(text) => text.len(),
                 Value::Array(items) => items.iter().map(weight).sum(),
-                Value::Object(fields) => MAP_WEIGHT + fields.iter().map(|(key, value)| key.len() + weight(value)).sum::<usize>(),
+                Value::Object(fields) => {
+                    MAP_WEIGHT + fields.iter().map(|(key, value)| key.len() + weight(value)).sum::<usize>()
+                }
                 _ => 0,
             }
     }

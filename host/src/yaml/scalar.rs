@@ -13,7 +13,10 @@ pub fn resolve(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, Stri
         },
         Some("binary") => {
             let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).ok();
-            bytes.and_then(|bytes| String::from_utf8(bytes).ok()).map(Value::from).ok_or("!!binary holds no text".into())
+            bytes
+                .and_then(|bytes| String::from_utf8(bytes).ok())
+                .map(Value::from)
+                .ok_or("!!binary holds no text".into())
         }
         None if plain => resolve_plain(text),
         _ => Ok(text.into()),
@@ -58,7 +61,9 @@ fn integer(text: &str) -> Result<Option<Number>, String> {
     }
     let sign = if text.starts_with('-') { -1 } else { 1 };
     match i128::from_str_radix(digits, radix).ok().and_then(|magnitude| Number::from_i128(sign * magnitude)) {
-        None if radix == 10 || radix == 8 => Err("the integer does not fit 64 bits; quote it to keep every digit".into()),
+        None if radix == 10 || radix == 8 => {
+            Err("the integer does not fit 64 bits; quote it to keep every digit".into())
+        }
         number => Ok(number),
     }
 }

@@ -10,8 +10,28 @@ fn read(text: &str) -> Result<Value, String> {
 
 #[test]
 fn scalars_mean_what_they_mean_to_helm() {
-    let text = "[yes, Off, n, 0755, 0o17, 0x1f, -0b11, 1_000, 09, 1.5, 1e3, .5, ~, 1:30, 2026-01-02, 1.2.3, '1', !!str 1]";
-    let meant = json!([true, false, false, 493, 15, 31, -3, 1000, 9, 1.5, 1000, 0.5, null, "1:30", "2026-01-02", "1.2.3", "1", "1"]);
+    let text =
+        "[yes, Off, n, 0755, 0o17, 0x1f, -0b11, 1_000, 09, 1.5, 1e3, .5, ~, 1:30, 2026-01-02, 1.2.3, '1', !!str 1]";
+    let meant = json!([
+        true,
+        false,
+        false,
+        493,
+        15,
+        31,
+        -3,
+        1000,
+        9,
+        1.5,
+        1000,
+        0.5,
+        null,
+        "1:30",
+        "2026-01-02",
+        "1.2.3",
+        "1",
+        "1"
+    ]);
     assert_eq!(read(text).unwrap(), meant);
     assert_eq!(read("{1: a, on: b}").unwrap(), json!({"1": "a", "true": "b"}));
 }
@@ -49,7 +69,9 @@ fn deep_nesting_is_refused() {
 
 #[test]
 fn what_could_be_another_type_is_quoted() {
-    for text in ["on", "No", "y", "null", "0", "0755", "1:30", "0000:07:00.0", "1e3", "2026-01-02", "a #b", "<<", "=", "", "a:"] {
+    for text in
+        ["on", "No", "y", "null", "0", "0755", "1:30", "0000:07:00.0", "1e3", "2026-01-02", "a #b", "<<", "=", "", "a:"]
+    {
         assert_eq!(to_yaml(&json!(text)), format!("\"{text}\"\n"));
     }
     assert_eq!(to_yaml(&json!({"a": [{"b": "20Gi", "c": []}, 1e21]})), "a:\n- b: 20Gi\n  c: []\n- 1.0e+21\n");

@@ -26,7 +26,8 @@ pub fn to_yaml_documents(documents: &[Value]) -> String {
 
 /// Writes from where the line stands, which is at `indent` if the value is a block.
 fn node(out: &mut String, value: &Value, indent: usize) {
-    let margin = |out: &mut String, index: usize| out.extend(std::iter::repeat_n(' ', if index == 0 { 0 } else { indent }));
+    let margin =
+        |out: &mut String, index: usize| out.extend(std::iter::repeat_n(' ', if index == 0 { 0 } else { indent }));
     match value {
         Value::Object(fields) if !fields.is_empty() => {
             for (index, (key, value)) in fields.iter().enumerate() {

@@ -24,7 +24,7 @@ pub fn orphan_releases(number: u32) -> Task {
                 let add_ons = releases.iter().filter(|release| CHARTS.iter().any(|chart| release[CHART] == *chart));
                 errors.extend(add_ons.filter_map(|release| orphan(release).optional().err()));
             }
-            errors.into_iter().fold(Tally::default(), |tally, error| tally + error.into()).strict()
+            Tally::from_iter(errors).strict()
         },
     )
 }

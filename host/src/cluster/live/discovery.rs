@@ -9,8 +9,8 @@ use http::StatusCode;
 use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::request::{Request, root};
 use super::Live;
+use super::request::{Request, root};
 use crate::effect::{Answer, Api, Reason, Scope};
 use crate::locked;
 use crate::object::{Object, in_group, items, split_api_version, split_group};
@@ -135,7 +135,10 @@ impl Live {
             return Err(Reason::Unavailable.because("the server has no /apis; is it a Kubernetes apiserver?"));
         }
         let group = items(&document["groups"]).iter().filter(|group| group["name"] == query.group);
-        Ok(group.flat_map(|group| items(&group["versions"])).filter_map(|v| Some(v["version"].as_str()?.to_owned())).collect())
+        Ok(group
+            .flat_map(|group| items(&group["versions"]))
+            .filter_map(|v| Some(v["version"].as_str()?.to_owned()))
+            .collect())
     }
 
     async fn document(&self, url: String, kind: &str, query: Query<'_>) -> Answer<Arc<Value>> {

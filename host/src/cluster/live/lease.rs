@@ -50,7 +50,10 @@ impl Lease {
         match taken {
             Ok(since) => {
                 let release = CancellationToken::new();
-                Some(Self { holding: AbortOnDropHandle::new(tokio::spawn(claim.hold(since, release.clone()))), release })
+                Some(Self {
+                    holding: AbortOnDropHandle::new(tokio::spawn(claim.hold(since, release.clone()))),
+                    release,
+                })
             }
             Err(error) => {
                 if !error.ends_the_run() {
@@ -77,13 +80,18 @@ impl Claim {
                 other => Some(other?),
             };
             if let Some(lease) = &current
-                && let Some(holder) = lease["spec"]["holderIdentity"].as_str().filter(|holder| !holder.is_empty() && *holder != self.holder)
+                && let Some(holder) = lease["spec"]["holderIdentity"]
+                    .as_str()
+                    .filter(|holder| !holder.is_empty() && *holder != self.holder)
             {
                 if seen.is_none() {
                     waiting(holder);
                 }
-                let (_, since) = seen.insert(seen.clone().filter(|(old, _)| old == lease).unwrap_or((lease.clone(), Instant::now())));
-                if since.elapsed() < lease["spec"]["leaseDurationSeconds"].as_u64().map_or(DURATION, Duration::from_secs) {
+                let (_, since) = seen
+                    .insert(seen.clone().filter(|(old, _)| old == lease).unwrap_or((lease.clone(), Instant::now())));
+                if since.elapsed()
+                    < lease["spec"]["leaseDurationSeconds"].as_u64().map_or(DURATION, Duration::from_secs)
+                {
                     sleep(POLL).await;
                     continue;
                 }
@@ -132,7 +140,11 @@ impl Claim {
         if lease["spec"]["holderIdentity"] != self.holder {
             return Ok(false);
         }
-        self.live.exchange(&Request::write(&self.api, &self.patch(&lease, spec))).await.map(|_: Value| true).map_err(failed)
+        self.live
+            .exchange(&Request::write(&self.api, &self.patch(&lease, spec)))
+            .await
+            .map(|_: Value| true)
+            .map_err(failed)
     }
 
     fn patch(&self, lease: &Value, spec: Value) -> Write {

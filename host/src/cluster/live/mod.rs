@@ -167,8 +167,12 @@ impl Live {
 /// The server answers for a missing subresource as it does for a missing object, which would read as "gone".
 fn check_object(api: &Api, scope: &Scope) -> Answer<()> {
     match scope.subresource {
-        Some(Subresource::Status) if !api.has_status => Err(Reason::Invalid.because("the resource has no status subresource")),
-        Some(Subresource::Scale) if !api.has_scale => Err(Reason::Invalid.because("the resource has no scale subresource")),
+        Some(Subresource::Status) if !api.has_status => {
+            Err(Reason::Invalid.because("the resource has no status subresource"))
+        }
+        Some(Subresource::Scale) if !api.has_scale => {
+            Err(Reason::Invalid.because("the resource has no scale subresource"))
+        }
         _ => api.check_object(scope),
     }
 }

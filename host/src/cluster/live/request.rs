@@ -47,19 +47,30 @@ impl Request {
 
     pub fn write(api: &Api, write: &Write) -> Self {
         let preconditions = [("uid", &write.uid), ("resourceVersion", &write.resource_version)];
-        let preconditions: Map<String, Value> =
-            preconditions.into_iter().filter_map(|(key, value)| Some((key.to_owned(), value.clone()?.into()))).collect();
+        let preconditions: Map<String, Value> = preconditions
+            .into_iter()
+            .filter_map(|(key, value)| Some((key.to_owned(), value.clone()?.into())))
+            .collect();
         // The server takes a uid or version in a patched object for a precondition.
-        let conditional =
-            |body| if preconditions.is_empty() { body } else { object::merged(body, &json!({"metadata": preconditions})) };
+        let conditional = |body| {
+            if preconditions.is_empty() { body } else { object::merged(body, &json!({"metadata": preconditions})) }
+        };
 
         let (method, media, body) = match &write.action {
             Action::Create(body) => (Method::POST, JSON, api.complete(&write.to, body)),
             Action::Merge(patch) => (Method::PATCH, "application/merge-patch+json", conditional(patch.clone())),
-            Action::Apply(body) => (Method::PATCH, "application/apply-patch+yaml", conditional(api.complete(&write.to, body))),
+            Action::Apply(body) => {
+                (Method::PATCH, "application/apply-patch+yaml", conditional(api.complete(&write.to, body)))
+            }
             Action::JsonPatch(operations) => {
-                let pins = preconditions.iter().map(|(key, value)| json!({"op": "add", "path": format!("/metadata/{key}"), "value": value}));
-                (Method::PATCH, "application/json-patch+json", object::items(operations).iter().cloned().chain(pins).collect())
+                let pins = preconditions
+                    .iter()
+                    .map(|(key, value)| json!({"op": "add", "path": format!("/metadata/{key}"), "value": value}));
+                (
+                    Method::PATCH,
+                    "application/json-patch+json",
+                    object::items(operations).iter().cloned().chain(pins).collect(),
+                )
             }
             Action::Delete(propagation) => {
                 (Method::DELETE, JSON, json!({"propagationPolicy": propagation, "preconditions": preconditions}))

@@ -45,7 +45,9 @@ impl Live {
             };
             let Some(mut delay) = delay else { return Err(Trouble { cause, uncertain }) };
             if let Cause::Refused(refusal) = &cause {
-                delay = refusal.retry_after.map_or(delay, |seconds| Duration::from_secs(seconds).min(self.bounds.request()));
+                delay = refusal
+                    .retry_after
+                    .map_or(delay, |seconds| Duration::from_secs(seconds).min(self.bounds.request()));
             }
             if cause.code() == Some(StatusCode::TOO_MANY_REQUESTS) {
                 slot.throttled(delay);

@@ -3,8 +3,8 @@
 use std::error::Error;
 use std::io::ErrorKind;
 
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use http::Response;
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use kube::client::Body;
 use serde::de::DeserializeOwned;
@@ -18,7 +18,8 @@ use crate::limits;
 impl Live {
     pub(super) async fn exchange<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Cause> {
         let reply = self.in_time(async { read(self.open(request).await?).await }).await?;
-        serde_json::from_slice(&reply).map_err(|_| Cause::Lost("the reply is not the JSON that an apiserver sends".into()))
+        serde_json::from_slice(&reply)
+            .map_err(|_| Cause::Lost("the reply is not the JSON that an apiserver sends".into()))
     }
 
     pub(super) async fn in_time<T>(&self, work: impl Future<Output = Result<T, Cause>>) -> Result<T, Cause> {
@@ -58,7 +59,10 @@ async fn refusal(reply: Response<Body>) -> Result<Cause, Cause> {
 fn unanswered(error: kube::Error) -> Cause {
     let causes = || std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
     let never_connected = causes().filter_map(|cause| cause.downcast_ref::<std::io::Error>()).any(|cause| {
-        matches!(cause.kind(), ErrorKind::ConnectionRefused | ErrorKind::HostUnreachable | ErrorKind::NetworkUnreachable)
+        matches!(
+            cause.kind(),
+            ErrorKind::ConnectionRefused | ErrorKind::HostUnreachable | ErrorKind::NetworkUnreachable
+        )
     });
     let said = causes().last().map(ToString::to_string).unwrap_or_default();
     match error {

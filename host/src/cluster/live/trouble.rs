@@ -73,8 +73,12 @@ impl Trouble {
         let error = match self.cause {
             Cause::Refused(refusal) => reason.because(refusal.message()),
             Cause::Unsent(why) | Cause::Lost(why) => reason.because(why),
-            Cause::TimedOut(limit) => reason.because(format_args!("no answer within {}", humantime::format_duration(limit))),
-            Cause::TooLarge => reason.because(format_args!("the reply is larger than the limit of {}", limits::mib(limits::REPLY))),
+            Cause::TimedOut(limit) => {
+                reason.because(format_args!("no answer within {}", humantime::format_duration(limit)))
+            }
+            Cause::TooLarge => {
+                reason.because(format_args!("the reply is larger than the limit of {}", limits::mib(limits::REPLY)))
+            }
             Cause::Halted(stop) => stop,
         };
         error.uncertain_if(self.uncertain)
@@ -95,7 +99,11 @@ impl Trouble {
     }
 
     fn refusal(&self, code: StatusCode) -> Option<&Refusal> {
-        if let Cause::Refused(refusal) = &self.cause { Some(refusal).filter(|refusal| refusal.code == code) } else { None }
+        if let Cause::Refused(refusal) = &self.cause {
+            Some(refusal).filter(|refusal| refusal.code == code)
+        } else {
+            None
+        }
     }
 }
 
@@ -131,7 +139,9 @@ impl Refusal {
 
 /// The server quotes the value that it rejects, which may be a whole Secret that this run has never seen.
 fn without_value(message: &str) -> String {
-    let Some((verdict, rest)) = message.split_once(" value: ").filter(|(verdict, _)| !verdict.contains(' ') && *verdict != "Required") else {
+    let Some((verdict, rest)) =
+        message.split_once(" value: ").filter(|(verdict, _)| !verdict.contains(' ') && *verdict != "Required")
+    else {
         return message.to_owned();
     };
     let mut values = serde_json::Deserializer::from_str(rest).into_iter::<IgnoredAny>();

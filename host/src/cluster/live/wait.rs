@@ -88,7 +88,14 @@ impl Live {
 
     /// Keeps `objects` current until the target is met or the stream ends. The next list reports most failures
     /// better, so only a refusal of the watch itself is an error.
-    async fn watch(&self, api: &Api, target: &Target, since: &str, until: Instant, objects: &mut Objects) -> Answer<()> {
+    async fn watch(
+        &self,
+        api: &Api,
+        target: &Target,
+        since: &str,
+        until: Instant,
+        objects: &mut Objects,
+    ) -> Answer<()> {
         let request = Request::watch(api, &target.of, since, until.duration_since(Instant::now()));
         let body = match self.in_time(self.open(&request)).await {
             Ok(body) => body,

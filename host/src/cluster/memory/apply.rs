@@ -19,8 +19,11 @@ impl Managers {
     pub fn parse(managed_fields: &Value) -> Self {
         let mut managers = Self::default();
         for entry in items(managed_fields).iter().filter(|entry| entry["operation"] == "Apply") {
-            let paths = object::leaves(&entry["fieldsV1"]).into_iter().filter(|(path, _)| path.last().is_some_and(|key| key != "."));
-            let fields = paths.map(|(path, _)| path.iter().map_while(|key| Some(key.strip_prefix("f:")?.to_owned())).collect());
+            let paths = object::leaves(&entry["fieldsV1"])
+                .into_iter()
+                .filter(|(path, _)| path.last().is_some_and(|key| key != "."));
+            let fields =
+                paths.map(|(path, _)| path.iter().map_while(|key| Some(key.strip_prefix("f:")?.to_owned())).collect());
             managers.0.entry(entry["manager"].as_str().unwrap_or(OTHERS).to_owned()).or_default().extend(fields);
         }
         managers
@@ -35,7 +38,9 @@ impl Managers {
             let is_others = is_shared || (!current.is_null() && !earlier.contains(path));
             if current.is_null() || !object::contains(current, at(body, path)) {
                 if is_others && !write.force {
-                    return Err(Reason::Conflict.because(format_args!("another manager owns {}", object::pointer(path))));
+                    return Err(
+                        Reason::Conflict.because(format_args!("another manager owns {}", object::pointer(path)))
+                    );
                 }
                 changes.push(path);
             } else if is_others && !is_shared {

@@ -62,15 +62,21 @@ impl Store {
     fn finalize(&mut self, key: &Key, chores: &mut Vec<Chore>) {
         let Some(object) = self.object(key).filter(|object| object::is_terminating(object)).cloned() else { return };
         let blocks = |owner: &Value| owner["uid"] == object.uid() && owner["blockOwnerDeletion"] == true;
-        let is_blocked = self.dependents(object.uid()).filter_map(|key| self.object(key)).any(|held| object::owners(held).iter().any(blocks));
-        let holds: Vec<Value> = finalizers(&object).iter().filter(|name| *name != FOREGROUND || is_blocked).cloned().collect();
+        let is_blocked = self
+            .dependents(object.uid())
+            .filter_map(|key| self.object(key))
+            .any(|held| object::owners(held).iter().any(blocks));
+        let holds: Vec<Value> =
+            finalizers(&object).iter().filter(|name| *name != FOREGROUND || is_blocked).cloned().collect();
         if !holds.is_empty() || self.contents(key).next().is_some() {
             return self.edit(key, json!({"finalizers": unless_empty(holds)}));
         }
         self.put(key, None);
         self.collect(object.uid(), Propagation::Background, chores);
         let containers = [Key::new("namespaces", "", &key.namespace), Key::new(CRDS, "", &key.resource)];
-        chores.extend(object::owner_uids(&object).filter_map(|uid| self.with_uid(uid)).chain(containers).map(Chore::Finalize));
+        chores.extend(
+            object::owner_uids(&object).filter_map(|uid| self.with_uid(uid)).chain(containers).map(Chore::Finalize),
+        );
     }
 
     /// Deletes what only this owner keeps, and frees the rest of its reference.
@@ -87,7 +93,8 @@ impl Store {
     }
 
     fn contents<'a>(&'a self, container: &'a Key) -> impl Iterator<Item = &'a Key> {
-        let in_namespace = (*container.resource == *"namespaces").then(|| self.iter().filter(|(key, _)| key.namespace == container.name));
+        let in_namespace = (*container.resource == *"namespaces")
+            .then(|| self.iter().filter(|(key, _)| key.namespace == container.name));
         let of_kind = (*container.resource == *CRDS).then(|| self.of_resource(&container.name));
         in_namespace.into_iter().flatten().chain(of_kind.into_iter().flatten()).map(|(key, _)| key)
     }

@@ -46,7 +46,10 @@ impl Catalog {
         let (kind, group) = split_group(group_kind);
         let is_it = |api: &Api| api.kind == kind && split_group(&api.resource).1 == group;
         let crds = store.of_resource(CRDS).filter(|(_, crd)| crd["spec"]["names"]["kind"] == kind);
-        let defined = crds.flat_map(|(_, crd)| served_by(crd)).filter(is_it).chain(BUILT_IN.iter().filter(|api| is_it(api)).cloned());
+        let defined = crds
+            .flat_map(|(_, crd)| served_by(crd))
+            .filter(is_it)
+            .chain(BUILT_IN.iter().filter(|api| is_it(api)).cloned());
         choose(defined.collect(), self.0.values().find(|api| is_it(api)), version)
     }
 
@@ -74,7 +77,12 @@ impl Catalog {
         if let (Some(api), Some(body)) = (self.0.get_mut(&write.to.resource), write.action.body())
             && !body.kind().is_empty()
         {
-            *api = Api::new(&api.resource, split_api_version(body.api_version()).1, body.kind(), write.to.namespace.is_some());
+            *api = Api::new(
+                &api.resource,
+                split_api_version(body.api_version()).1,
+                body.kind(),
+                write.to.namespace.is_some(),
+            );
         }
     }
 

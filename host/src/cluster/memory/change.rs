@@ -57,17 +57,21 @@ impl Change {
     }
 
     fn diff(&mut self, redactor: &mut Redactor) -> String {
-        let [mut before, mut after] = [self.before.take(), self.after.take()].map(|object| object.unwrap_or_else(|| json!({})));
+        let [mut before, mut after] =
+            [self.before.take(), self.after.take()].map(|object| object.unwrap_or_else(|| json!({})));
         [&mut before, &mut after].into_iter().for_each(|object| redactor.for_diff(&self.key.resource, object));
         drop_alike(&mut before, &mut after);
-        let [before, after] = [before, after].map(|side| if side == json!({}) { String::new() } else { to_yaml(&side) });
+        let [before, after] =
+            [before, after].map(|side| if side == json!({}) { String::new() } else { to_yaml(&side) });
         text::diff(&before.replace(EMPTIED, ""), &after.replace(EMPTIED, ""), 8)
     }
 }
 
 fn essence(mut object: Value) -> Value {
     ["uid", "resourceVersion", "generation"].iter().for_each(|key| drop(object::remove(&mut object, "/metadata", key)));
-    items_mut(object.pointer_mut("/metadata/ownerReferences")).iter_mut().for_each(|owner| drop(object::remove(owner, "", "uid")));
+    items_mut(object.pointer_mut("/metadata/ownerReferences"))
+        .iter_mut()
+        .for_each(|owner| drop(object::remove(owner, "", "uid")));
     object
 }
 
@@ -79,7 +83,9 @@ fn drop_alike(before: &mut Value, after: &mut Value) {
         Some(new) => {
             let were_filled = [&*old, &*new].map(|side| *side != json!({}));
             drop_alike(old, new);
-            for (side, _) in [old, new].into_iter().zip(were_filled).filter(|(side, was_filled)| *was_filled && **side == json!({})) {
+            for (side, _) in
+                [old, new].into_iter().zip(were_filled).filter(|(side, was_filled)| *was_filled && **side == json!({}))
+            {
                 *side = EMPTIED.trim().into();
             }
             true

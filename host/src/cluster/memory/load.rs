@@ -52,7 +52,9 @@ fn admit(catalog: &mut Catalog, store: &Store, mut object: Value) -> Result<(Key
     match (api.namespaced, object.namespace()) {
         (true, "") => object["metadata"]["namespace"] = "default".into(),
         (true, _) | (false, "") => {}
-        (false, _) if catalog.guesses(&api) => return Err(format!("{} has a namespace, and an earlier one of its kind has none", object.title())),
+        (false, _) if catalog.guesses(&api) => {
+            return Err(format!("{} has a namespace, and an earlier one of its kind has none", object.title()));
+        }
         (false, _) => drop(object::remove(&mut object, "/metadata", "namespace")),
     }
     Ok((Key::of(&api.resource, &object), object::as_stored(&api.resource, object)))
@@ -72,12 +74,17 @@ fn imply_namespaces(store: &mut Store) {
 fn resolve_owners(store: &mut Store) {
     let identity = |object: &Value| [object.kind(), object.namespace(), object.name()].map(str::to_owned);
     let is_open = |object: &Value| object::owners(object).iter().any(|owner| owner["uid"].is_null());
-    let open: Vec<(Key, Value)> = store.iter().filter(|(_, object)| is_open(object)).map(|(key, object)| (key.clone(), object.clone())).collect();
+    let open: Vec<(Key, Value)> =
+        store.iter().filter(|(_, object)| is_open(object)).map(|(key, object)| (key.clone(), object.clone())).collect();
     let uids: HashMap<_, _> = store.iter().map(|(_, object)| (identity(object), object.uid().to_owned())).collect();
     for (key, mut object) in open {
-        for owner in items_mut(object.pointer_mut("/metadata/ownerReferences")).iter_mut().filter(|owner| owner["uid"].is_null()) {
+        for owner in
+            items_mut(object.pointer_mut("/metadata/ownerReferences")).iter_mut().filter(|owner| owner["uid"].is_null())
+        {
             let name = owner["name"].as_str().unwrap_or_default();
-            let uid = [&*key.namespace, ""].into_iter().find_map(|namespace| uids.get(&[owner.kind(), namespace, name].map(str::to_owned)));
+            let uid = [&*key.namespace, ""]
+                .into_iter()
+                .find_map(|namespace| uids.get(&[owner.kind(), namespace, name].map(str::to_owned)));
             json_patch::merge(owner, &json!({"uid": uid}));
         }
         store.load(key, object);

@@ -42,7 +42,9 @@ impl Snapshot {
     pub(crate) fn perform(&mut self, effect: &Effect, dry_run: bool) -> Answer {
         match effect {
             Effect::Discover(scope) => Ok(self.api(scope)?.into()),
-            Effect::DiscoverKind { api_version, kind } => Ok(self.catalog.of_type(&self.store, api_version, kind)?.into()),
+            Effect::DiscoverKind { api_version, kind } => {
+                Ok(self.catalog.of_type(&self.store, api_version, kind)?.into())
+            }
             Effect::Get(scope) => self.store.get(&self.api(scope)?, scope),
             Effect::List { of, after } => Ok(self.store.page(&self.api(of)?, of, after.as_deref())?.into()),
             Effect::Write(write) => {

@@ -46,7 +46,11 @@ impl Key {
     }
 
     pub fn at(scope: &Scope) -> Self {
-        Self::new(&scope.resource, scope.namespace.as_deref().unwrap_or_default(), scope.name.as_deref().unwrap_or_default())
+        Self::new(
+            &scope.resource,
+            scope.namespace.as_deref().unwrap_or_default(),
+            scope.name.as_deref().unwrap_or_default(),
+        )
     }
 }
 
@@ -71,7 +75,10 @@ impl Store {
     pub fn get(&self, api: &Api, scope: &Scope) -> Answer {
         api.check_object(scope)?;
         let object = self.object(&Key::at(scope)).ok_or_else(no_such_object)?;
-        Ok(api.present(if scope.subresource == Some(Subresource::Scale) { scale_of(object) } else { object.clone() }, scope))
+        Ok(api.present(
+            if scope.subresource == Some(Subresource::Scale) { scale_of(object) } else { object.clone() },
+            scope,
+        ))
     }
 
     pub fn page(&self, api: &Api, scope: &Scope, after: Option<&str>) -> Answer<Page> {
@@ -120,7 +127,9 @@ impl Store {
     /// Stores an object at its next version, or removes it.
     pub(super) fn put(&mut self, key: &Key, mut object: Option<Value>) {
         let previous = self.object(key).map_or("0", |previous| previous.meta("resourceVersion"));
-        let version = previous.parse::<u64>().map_or_else(|_| format!("{previous}+"), |number| number.wrapping_add(1).to_string());
+        let version = previous
+            .parse::<u64>()
+            .map_or_else(|_| format!("{previous}+"), |number| number.wrapping_add(1).to_string());
         match &mut object {
             Some(object) => json_patch::merge(object, &json!({"metadata": {"resourceVersion": version}})),
             None => {
@@ -133,7 +142,8 @@ impl Store {
     }
 
     pub(super) fn new_uid(&self, key: &Key) -> String {
-        let hash = hex::encode(Sha256::digest(format!("{} {} {} {}", key.resource, key.namespace, key.name, self.removals)));
+        let hash =
+            hex::encode(Sha256::digest(format!("{} {} {} {}", key.resource, key.namespace, key.name, self.removals)));
         [&hash[..8], &hash[8..12], &hash[12..16], &hash[16..20], &hash[20..32]].join("-")
     }
 
@@ -142,7 +152,10 @@ impl Store {
     }
 
     pub(super) fn dependents(&self, uid: &str) -> impl Iterator<Item = &Key> {
-        self.owned.range((uid.into(), Key::new("", "", ""))..).take_while(move |(owner, _)| **owner == *uid).map(|(_, key)| key)
+        self.owned
+            .range((uid.into(), Key::new("", "", ""))..)
+            .take_while(move |(owner, _)| **owner == *uid)
+            .map(|(_, key)| key)
     }
 
     fn select(&self, api: &Api, scope: &Scope, after: Option<&str>) -> Answer<impl Iterator<Item = Value>> {
@@ -151,9 +164,12 @@ impl Store {
             Some((namespace, name)) => Excluded(Key::new(&scope.resource, namespace, name)),
             None => Included(Key::new(&scope.resource, scope.namespace.as_deref().unwrap_or_default(), "")),
         };
-        let within = |key: &Key| *key.resource == scope.resource && scope.namespace.as_ref().is_none_or(|own| *own == *key.namespace);
+        let within = |key: &Key| {
+            *key.resource == scope.resource && scope.namespace.as_ref().is_none_or(|own| *own == *key.namespace)
+        };
         let selects = scope.selects();
-        let objects = self.objects.range((start, Unbounded)).take_while(move |(key, _)| within(key)).map(|(_, object)| &**object);
+        let objects =
+            self.objects.range((start, Unbounded)).take_while(move |(key, _)| within(key)).map(|(_, object)| &**object);
         Ok(objects.filter(move |object| selects(object)).map(|object| api.present(object.clone(), scope)))
     }
 

@@ -16,8 +16,12 @@ impl Store {
         let key = Key::at(&write.to);
         let written = match (&write.action, self.object(&key)) {
             (Action::Create(_), Some(_)) => return Err(Reason::Conflict.because("the object exists already")),
-            (Action::Apply(_), None) if write.uid.is_some() => return Err(Reason::Conflict.because("no object has that uid")),
-            (Action::Create(body) | Action::Apply(body), None) if write.to.subresource.is_none() => self.create(api, write, &key, body)?,
+            (Action::Apply(_), None) if write.uid.is_some() => {
+                return Err(Reason::Conflict.because("no object has that uid"));
+            }
+            (Action::Create(body) | Action::Apply(body), None) if write.to.subresource.is_none() => {
+                self.create(api, write, &key, body)?
+            }
             (_, None) => return Err(no_such_object()),
             (action, Some(current)) => {
                 check_preconditions(current, write.uid.as_deref(), write.resource_version.as_deref())?;
@@ -93,8 +97,9 @@ impl Store {
             return Ok(current);
         }
         let is_spec = |field: &&String| *field != "metadata" && !(api.has_status && *field == "status");
-        let mut fields = [&current, &next].into_iter().filter_map(Value::as_object).flat_map(|object| object.keys()).filter(is_spec);
-        if let (true, Some(generation)) = (fields.any(|field| current[field] != next[field]), current["metadata"]["generation"].as_u64()) {
+        let fields = [&current, &next].into_iter().filter_map(Value::as_object).flat_map(|object| object.keys());
+        let spec_changed = fields.filter(is_spec).any(|field| current[field] != next[field]);
+        if let Some(generation) = current["metadata"]["generation"].as_u64().filter(|_| spec_changed) {
             next["metadata"]["generation"] = generation.saturating_add(1).into();
         }
         self.put(key, Some(next));
@@ -132,7 +137,8 @@ fn with_field(mut object: Value, pointer: &str, source: &Value) -> Value {
 pub(super) fn tidy(mut object: Value) -> Answer {
     for (field, is_sound) in [("labels", is_label_value as fn(&str) -> bool), ("annotations", |_| true)] {
         let mut entries = object["metadata"][field].as_object().into_iter().flatten();
-        if let Some((key, _)) = entries.find(|(key, value)| !is_label_key(key) || !value.as_str().is_some_and(is_sound)) {
+        if let Some((key, _)) = entries.find(|(key, value)| !is_label_key(key) || !value.as_str().is_some_and(is_sound))
+        {
             return Err(Reason::Invalid.because(format_args!("metadata.{field}: {key:?} has an invalid key or value")));
         }
     }

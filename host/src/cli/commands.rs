@@ -1,0 +1,291 @@
+//! The commands, and what the simpler ones do.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use serde_json::{Value, json};
+use tokio::signal::unix::{SignalKind, signal};
+use windlass::{Call, CancellationToken, Job, Loader, Snapshot, Story, to_yaml_documents};
+
+use crate::flags::{self, Bounds, Format, GuestArg, Input, Printing, Running, Selection, With};
+use crate::kubeconfig::Kubeconfig;
+use crate::terminal::Terminal;
+use crate::{build, inspect, new, post_render, prove};
+
+/// Runs a Helm chart's helpers, hooks and migrations as sandboxed, recorded WebAssembly guests
+#[derive(Parser)]
+#[command(
+    name = "windlass",
+    version,
+    after_help = "\
+Examples:
+  windlass inspect platform
+  windlass migrate platform --objects cluster.yaml --to 48
+  windlass run steps run --release shop -f hook.yaml --dry-run
+
+Exit status: 0 done, 1 the task failed, 2 the call is wrong and nothing was written, 3 a replay diverged"
+)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a helper's result
+    #[command(after_help = "Example:\n  windlass render kubernetes workers --release demo -n tenant-a -f values.yaml")]
+    Render {
+        #[command(flatten)]
+        guest: GuestArg,
+        /// The helper
+        task: String,
+        /// The image of the Jobs that the helper prints
+        #[arg(long, env = "WINDLASS_IMAGE")]
+        image: Option<String>,
+        #[command(flatten)]
+        running: Running,
+    },
+    /// Run a hook
+    #[command(
+        after_help = "Example:\n  windlass run kubernetes pre-delete --release demo -n tenant-a --record teardown.jsonl"
+    )]
+    Run {
+        #[command(flatten)]
+        guest: GuestArg,
+        /// The hook
+        task: String,
+        #[command(flatten)]
+        running: Running,
+    },
+    /// Run the pending migrations
+    #[command(after_help = "Example:\n  windlass migrate platform --to 50 --dry-run")]
+    Migrate {
+        #[command(flatten)]
+        guest: GuestArg,
+        /// The version to migrate to [default: the last migration plus one]
+        #[arg(long, value_name = "N")]
+        to: Option<u32>,
+        #[command(flatten)]
+        running: Running,
+    },
+    /// List a guest's tasks and what they need
+    #[command(after_help = "Example:\n  windlass inspect platform")]
+    Inspect(inspect::Inspect),
+    /// Print the least RBAC that a task needs
+    #[command(after_help = "Example:\n  windlass rbac platform --from 42 --to 50")]
+    Rbac(Deploying),
+    /// Print the Job, service account and RBAC that run a task in a cluster
+    #[command(after_help = "\
+Examples:
+  windlass job kubernetes pre-delete --release demo -n tenant-a --image example.org/windlass:1
+  windlass job steps run -f values.yaml --template > templates/cleanup.yaml")]
+    Job(JobFlags),
+    /// Tell what a recorded run did
+    #[command(after_help = "Example:\n  windlass show teardown.jsonl")]
+    Show {
+        /// The recording
+        recording: PathBuf,
+        #[command(flatten)]
+        printing: Printing,
+    },
+    /// Replay recordings as a test suite
+    #[command(after_help = "Example:\n  windlass test tests/recordings --guest shop.wasm --junit report.xml")]
+    Test(prove::Test),
+    /// Break every effect in turn, and check that the task copes
+    #[command(after_help = "Example:\n  windlass sweep platform --to 48 --objects cluster.yaml")]
+    Sweep(prove::SweepFlags),
+    /// Expand the calls in the manifests on standard input, for Helm, kustomize or kpt
+    #[command(after_help = "Example:\n  helm install shop ./chart --post-renderer windlass")]
+    PostRender(post_render::PostRender),
+    /// Start a guest of your own
+    #[command(after_help = "Example:\n  windlass new shop")]
+    New {
+        /// The folder to make; its last part names the guest
+        folder: PathBuf,
+    },
+    /// Build a guest's crate into a component
+    #[command(after_help = "Example:\n  windlass build shop --output shop.wasm")]
+    Build(build::Build),
+    /// Push a guest to a registry, and print the reference that pins it
+    #[command(after_help = "Example:\n  windlass push shop.wasm oci://example.org/guests/shop:1")]
+    Push {
+        /// The .wasm file
+        guest: String,
+        /// oci://REGISTRY/REPOSITORY:TAG
+        reference: String,
+    },
+    /// Compile guests into the cache, so that a later start compiles nothing
+    #[command(after_help = "Example:\n  WINDLASS_CACHE_DIR=/var/cache/windlass windlass compile")]
+    Compile {
+        /// [default: the bundled guests]
+        guests: Vec<String>,
+    },
+    /// Print completions for a shell
+    #[command(after_help = "Example:\n  source <(windlass completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// What `rbac` and `job` share.
+#[derive(Args)]
+struct Deploying {
+    #[command(flatten)]
+    selection: Selection,
+    /// The first migration to cover [default: the guest's first]
+    #[arg(long, value_name = "N", conflicts_with = "task")]
+    from: Option<u32>,
+    /// YAML files with the CRDs of the kinds that the task applies
+    #[arg(long, value_name = "PATH")]
+    objects: Vec<PathBuf>,
+    #[command(flatten)]
+    printing: Printing,
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    kubeconfig: Kubeconfig,
+    #[command(flatten)]
+    bounds: Bounds,
+}
+
+#[derive(Args)]
+struct JobFlags {
+    /// The image with the windlass binary [default: windlass:VERSION]
+    #[arg(long, env = "WINDLASS_IMAGE")]
+    image: Option<String>,
+    /// The Helm hook phases, or `none` [default: the task's own, or pre-delete; for migrations, pre-install,pre-upgrade]
+    #[arg(long, value_name = "PHASE", value_delimiter = ',')]
+    hook: Option<Vec<String>>,
+    /// The time that Helm or Flux gives the hook [default: 5m]
+    #[arg(long, value_name = "DURATION", value_parser = flags::duration)]
+    hook_timeout: Option<Duration>,
+    /// Print a Helm template, with the release, the namespace and the values of -f left to Helm
+    #[arg(long, conflicts_with = "output")]
+    template: bool,
+    #[command(flatten)]
+    deploying: Deploying,
+}
+
+impl Cli {
+    pub fn format(&self) -> Format {
+        let printing = match &self.command {
+            Command::Render { running, .. } | Command::Run { running, .. } | Command::Migrate { running, .. } => {
+                &running.printing
+            }
+            Command::Rbac(deploying) | Command::Job(JobFlags { deploying, .. }) => &deploying.printing,
+            Command::Inspect(inspect::Inspect { printing, .. })
+            | Command::Show { printing, .. }
+            | Command::Test(prove::Test { printing, .. })
+            | Command::Sweep(prove::SweepFlags { printing, .. }) => printing,
+            _ => return Format::Text,
+        };
+        printing.output
+    }
+
+    /// Returns the exit status.
+    pub async fn run(self, terminal: &Terminal) -> Result<u8> {
+        match self.command {
+            Command::Render { guest, task, image, running } => {
+                return run(
+                    Call::render(&guest.load().await?, &task).with(image, Call::image),
+                    &guest,
+                    &running,
+                    terminal,
+                )
+                .await;
+            }
+            Command::Run { guest, task, running } => {
+                return run(Call::hook(&guest.load().await?, &task), &guest, &running, terminal).await;
+            }
+            Command::Migrate { guest, to, running } => {
+                return run(Call::migrate(&guest.load().await?, to), &guest, &running, terminal).await;
+            }
+            Command::Test(test) => return test.run(terminal).await,
+            Command::Sweep(sweep) => return sweep.run(terminal).await,
+            Command::Inspect(inspect) => inspect.run(terminal).await?,
+            Command::Rbac(flags) => {
+                print_objects(&flags.call().await?.rbac(&Snapshot::read(&flags.objects)?)?, terminal)?
+            }
+            Command::Job(job) => job.run(terminal).await?,
+            Command::Show { recording, .. } => {
+                Story::read(recording).map(|story| terminal.result("story", &story, &story))??
+            }
+            Command::PostRender(post_render) => post_render.run(terminal).await?,
+            Command::New { folder } => new::run(&folder, terminal)?,
+            Command::Build(build) => build.run(terminal)?,
+            Command::Push { guest, reference } => {
+                terminal.print(flags::loader().load(&guest).await?.push(&reference).await? + "\n")?
+            }
+            Command::Compile { guests } => compile(guests, terminal).await?,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "windlass", &mut script);
+                terminal.print(script)?;
+            }
+        }
+        Ok(0)
+    }
+}
+
+async fn run(call: Call, guest: &GuestArg, running: &Running, terminal: &Terminal) -> Result<u8> {
+    let (call, cluster) = running.apply(call, guest)?;
+    let listener = terminal.clone();
+    terminal.finish(call.cancel_on(on_signal()?).on_event(move |event| listener.event(&event)).run(cluster).await?)
+}
+
+/// The first SIGTERM or Ctrl-C lets the run close in order. A second ends the process.
+fn on_signal() -> Result<CancellationToken> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let token = CancellationToken::new();
+    let cancel = token.clone();
+    tokio::spawn(async move {
+        for _ in 0..2 {
+            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+            cancel.cancel();
+        }
+        std::process::exit(1)
+    });
+    Ok(token)
+}
+
+impl Deploying {
+    async fn call(&self) -> Result<Call> {
+        let call = self.input.apply(self.selection.call().await?, Some(&self.kubeconfig))?;
+        Ok(self.bounds.apply(call).with(self.from, Call::first_migration))
+    }
+}
+
+impl JobFlags {
+    async fn run(self, terminal: &Terminal) -> Result<()> {
+        let job = Job::new(self.deploying.call().await?.with(self.image, Call::image))
+            .definitions(Snapshot::read(&self.deploying.objects)?)
+            .with(self.hook.map(|phases| phases.into_iter().filter(|phase| phase != "none")), Job::hooks)
+            .with(self.hook_timeout, Job::hook_timeout);
+        if self.template { terminal.print(job.template()?) } else { print_objects(&job.objects()?, terminal) }
+    }
+}
+
+fn print_objects(objects: &[Value], terminal: &Terminal) -> Result<()> {
+    terminal.result("objects", to_yaml_documents(objects), &json!({"objects": objects}))
+}
+
+async fn compile(mut guests: Vec<String>, terminal: &Terminal) -> Result<()> {
+    let cache = flags::cache().context("there is no cache to fill; set WINDLASS_CACHE_DIR")?;
+    if guests.is_empty() {
+        guests.extend(Loader::bundled_names().map(str::to_owned));
+    }
+    let loader = flags::loader();
+    for name in guests {
+        let guest = loader.load(&name).await?;
+        ensure!(
+            loader.has_compiled(&guest),
+            "{}: the cache cannot be written, or others could write to it too",
+            cache.display()
+        );
+        terminal.print(format!("{} {}\n", guest.digest(), name.escape_debug()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! Finding the cluster as kubectl does.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use clap::Args;
+use kube::client::AuthError;
+use kube::config::{KubeConfigOptions, KubeconfigError};
+use kube::{Client, Config};
+use windlass::Cluster;
+
+/// A credential plugin may be waiting for someone to log in.
+const LOGIN: Duration = Duration::from_secs(5 * 60);
+
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Cluster, as kubectl finds it")]
+pub struct Kubeconfig {
+    /// [default: KUBECONFIG, then ~/.kube/config, then the pod's service account]
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// [default: the current context]
+    #[arg(long, value_name = "NAME", alias = "kube-context")]
+    pub context: Option<String>,
+    /// The user or service account to impersonate
+    #[arg(long = "as", value_name = "USER")]
+    user: Option<String>,
+    /// A group to impersonate
+    #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
+    groups: Vec<String>,
+}
+
+impl Kubeconfig {
+    pub fn cluster(&self) -> Cluster {
+        let flags = self.clone();
+        Cluster::on_demand(async move { flags.client().await.map_err(|error| format!("{error:#}")) })
+    }
+
+    pub fn namespace(&self) -> Result<Option<String>> {
+        let Some(file) = self.read()? else { return Ok(Config::incluster().ok().map(|pod| pod.default_namespace)) };
+        let chosen = self.context.as_ref().or(file.current_context.as_ref());
+        let context = file.contexts.iter().find(|context| Some(&context.name) == chosen);
+        if let (Some(name), None) = (&self.context, context) {
+            bail!("--context: the kubeconfig has no context {name:?}");
+        }
+        Ok(context
+            .and_then(|named| named.context.as_ref()?.namespace.clone())
+            .filter(|namespace| !namespace.is_empty()))
+    }
+
+    async fn client(&self) -> Result<Client> {
+        let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
+        let mut config = match self.read()? {
+            Some(file) => Config::from_custom_kubeconfig(file, &options)
+                .await
+                .map_err(|error| anyhow!("the kubeconfig: {error}"))?,
+            None => Config::incluster().map_err(|_| {
+                let tried: Vec<_> = self.paths().iter().map(|path| path.display().to_string()).collect();
+                anyhow!(
+                    "there is no kubeconfig at {} and this is no pod; pass --kubeconfig, --objects or --replay",
+                    tried.join(" or ")
+                )
+            })?,
+        };
+        // The library bounds and retries every request itself.
+        (config.default_retry, config.read_timeout) = (false, None);
+        if let Some(user) = &self.user {
+            config.auth_info.impersonate = Some(user.clone());
+            config.auth_info.impersonate_groups = Some(self.groups.clone());
+        }
+        let made = tokio::time::timeout(LOGIN, tokio::task::spawn_blocking(|| Client::try_from(config))).await;
+        made.context("the kubeconfig's credential plugin did not finish")??.map_err(|error| match error {
+            // These two would quote the plugin's standard output, which is where its token goes.
+            kube::Error::Auth(AuthError::AuthExecRun { out, .. }) => {
+                anyhow!(
+                    "the kubeconfig's credential plugin ended with {}: {}",
+                    out.status,
+                    String::from_utf8_lossy(&out.stderr).trim()
+                )
+            }
+            kube::Error::Auth(AuthError::AuthExecParse(_)) => {
+                anyhow!("the kubeconfig's credential plugin printed no ExecCredential")
+            }
+            other => anyhow!("the kubeconfig: {other}"),
+        })
+    }
+
+    /// The kubeconfig, unless there is none. A broken one is an error, and never a reason to try another cluster.
+    fn read(&self) -> Result<Option<kube::config::Kubeconfig>> {
+        let mut merged: Option<kube::config::Kubeconfig> = None;
+        for path in self.paths().into_iter().filter(|path| self.kubeconfig.is_some() || path.exists()) {
+            let file = kube::config::Kubeconfig::read_from(&path).map_err(|error| match error {
+                KubeconfigError::ReadConfig(cause, _) => anyhow!("{}: {cause}", path.display()),
+                // The parser goes on to quote the file, credentials and all.
+                other => anyhow!("{}: {}", path.display(), other.to_string().lines().next().unwrap_or_default()),
+            })?;
+            merged = Some(merged.unwrap_or_default().merge(file)?);
+        }
+        Ok(merged)
+    }
+
+    fn paths(&self) -> Vec<PathBuf> {
+        match (&self.kubeconfig, std::env::var_os("KUBECONFIG").filter(|listed| !listed.is_empty())) {
+            (Some(path), _) => vec![path.clone()],
+            (None, Some(listed)) => std::env::split_paths(&listed).collect(),
+            (None, None) => vec![std::env::home_dir().unwrap_or_default().join(".kube/config")],
+        }
+    }
+}

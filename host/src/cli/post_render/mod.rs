@@ -1,0 +1,114 @@
+//! `windlass post-render`: expands the call documents in a stream of manifests, or in a KRM `ResourceList`.
+
+mod call;
+
+use std::io::Read;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use serde_json::Value;
+use windlass::{Ceiling, from_yaml, to_yaml_documents};
+
+use self::call::{Expander, GROUP, is_call};
+use crate::flags::Bounds;
+use crate::kubeconfig::Kubeconfig;
+use crate::terminal::Terminal;
+
+const LONGEST_INPUT: usize = 64 << 20;
+
+#[derive(Args)]
+pub struct PostRender {
+    /// The image of Jobs whose call names none [default: windlass:VERSION]
+    #[arg(long, env = "WINDLASS_IMAGE")]
+    image: Option<String>,
+    /// Roles and ClusterRoles that limit the helpers [default, unless bundled: ConfigMaps in the namespace]
+    #[arg(long, value_name = "FILE")]
+    allow: Option<PathBuf>,
+    #[command(flatten)]
+    kubeconfig: Kubeconfig,
+    /// Run helpers against the objects in these YAML files
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
+    objects: Vec<PathBuf>,
+    #[command(flatten)]
+    bounds: Bounds,
+}
+
+impl PostRender {
+    /// Prints nothing unless every call succeeds.
+    pub async fn run(self, terminal: &Terminal) -> Result<()> {
+        let mut input = Vec::new();
+        std::io::stdin().take(LONGEST_INPUT as u64 + 1).read_to_end(&mut input).context("standard input")?;
+        ensure!(input.len() <= LONGEST_INPUT, "standard input: larger than the limit of {} MiB", LONGEST_INPUT >> 20);
+
+        let ceiling = self.allow.as_ref().map(Ceiling::read).transpose()?;
+        let mut expander = Expander::new(&self, ceiling, terminal)?;
+        let (mut output, mut line) = (Vec::new(), 1);
+        for document in documents(&input) {
+            match expand(&mut expander, document, line).await? {
+                Some(expanded) => output.extend(expanded.bytes()),
+                None => output.extend(document),
+            }
+            line += document.iter().filter(|byte| **byte == b'\n').count();
+        }
+        terminal.print(output)
+    }
+}
+
+/// `None` for a document that is to pass through. One that cannot hold a call is not even parsed.
+async fn expand(expander: &mut Expander<'_>, document: &[u8], line: usize) -> Result<Option<String>> {
+    let text = String::from_utf8_lossy(document);
+    if !text.contains(GROUP) {
+        return Ok(None);
+    }
+    let place = || format!("the document at line {line} of standard input");
+    let Some(mut object) = from_yaml(text.trim_start_matches('\u{feff}'), place())?.pop() else { return Ok(None) };
+    if object["kind"] == "ResourceList"
+        && object["apiVersion"].as_str().is_some_and(|version| version.starts_with("config.kubernetes.io/"))
+    {
+        object["items"] = expand_list(expander, &object).await.with_context(place)?.into();
+        return Ok(Some(to_yaml_documents(&[object])));
+    }
+    if !is_call(&object) {
+        return Ok(None);
+    }
+    let objects = expander.expand(&object).await.with_context(place)?;
+    // Helm 4 parses its manifests before it hands them over, and marks each. Helm 3 has set its hooks aside by now.
+    let is_from_helm_3 =
+        text.lines().any(|line| line.starts_with("# Source: ")) && !text.contains("postrenderer.helm.sh/");
+    ensure!(
+        !is_from_helm_3 || objects.iter().all(|object| object["metadata"]["annotations"]["helm.sh/hook"].is_null()),
+        "{}: Helm 3 would install this hook's Job as an ordinary resource, and so run it at once; commit what `windlass job --template` prints, or use Helm 4",
+        place()
+    );
+    Ok(Some(to_yaml_documents(&objects)))
+}
+
+async fn expand_list(expander: &mut Expander<'_>, list: &Value) -> Result<Vec<Value>> {
+    let mut items = Vec::new();
+    let given = list["items"].as_array().map_or(&[][..], Vec::as_slice);
+    // kpt lists a function's configuration among the items too.
+    let same = |item: &Value, config: &Value| {
+        is_call(item) && item["spec"] == config["spec"] && item["kind"] == config["kind"]
+    };
+    let config =
+        Some(&list["functionConfig"]).filter(|config| is_call(config) && !given.iter().any(|item| same(item, config)));
+    for item in given.iter().chain(config.filter(|config| config.get("spec").is_some())) {
+        if is_call(item) { items.extend(expander.expand(item).await?) } else { items.push(item.clone()) }
+    }
+    Ok(items)
+}
+
+/// Cuts before each line that begins a document, which YAML allows nowhere else, not even inside a string.
+fn documents(input: &[u8]) -> Vec<&[u8]> {
+    let (mut documents, mut start, mut end) = (Vec::new(), 0, 0);
+    for line in input.split_inclusive(|byte| *byte == b'\n') {
+        if line.strip_prefix(b"---").is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace)) {
+            documents.push(&input[start..end]);
+            start = end;
+        }
+        end += line.len();
+    }
+    documents.push(&input[start..]);
+    documents
+}

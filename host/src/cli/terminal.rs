@@ -1,0 +1,193 @@
+//! All that the command prints. Results go to standard output and progress to standard error; with `-o json`,
+//! both are events on standard output. No text of a guest's or a cluster's reaches a terminal unescaped.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use console::Style;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+use serde_json::json;
+use windlass::{Event, Outcome};
+
+use crate::flags::Format;
+
+/// The version of the JSON events. Events and fields may be added without a new one.
+const EVENTS: u32 = 1;
+
+#[derive(Clone)]
+pub struct Terminal {
+    format: Format,
+    /// A status line, where there is a person to see it.
+    status: Option<ProgressBar>,
+}
+
+impl Terminal {
+    pub fn new(format: Format) -> Self {
+        let is_watched = format == Format::Text && io::stderr().is_terminal();
+        let style = || ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("the template is valid");
+        Self { format, status: is_watched.then(|| ProgressBar::new_spinner().with_style(style())) }
+    }
+
+    /// Prints what a command has made: as `text`, or as an event with the fields of `fields`.
+    pub fn result(&self, event: &str, text: impl Display, fields: &impl Serialize) -> Result<()> {
+        match self.format {
+            Format::Text => self.print(escaped(&text.to_string())),
+            Format::Json => self.json(&Tagged { event, fields }),
+        }
+    }
+
+    /// Prints text that is safe as it is, or that is another program's to read.
+    pub fn print(&self, text: impl AsRef<[u8]>) -> Result<()> {
+        match self.above_status(|| io::stdout().write_all(text.as_ref()).and_then(|()| io::stdout().flush())) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            written => written.context("standard output"),
+        }
+    }
+
+    pub fn say(&self, style: &Style, text: &str) {
+        let line = format!("{}\n", style.clone().for_stderr().apply_to(escaped(text)));
+        // There is nowhere left to report that standard error is gone, and it is no reason to stop a migration.
+        self.above_status(|| io::stderr().write_all(line.as_bytes()).ok());
+    }
+
+    pub fn busy(&self, what: &str) {
+        if let Some(status) = &self.status {
+            status.enable_steady_tick(Duration::from_millis(100));
+            status.set_message(one_line(what));
+        }
+    }
+
+    pub fn progress(&self, done: usize, total: usize) {
+        let text = format!("{done} of {total} runs");
+        match (&self.status, self.format) {
+            (Some(_), _) => self.busy(&text),
+            (None, Format::Text) if done.is_multiple_of(1000) => self.say(&Style::new(), &text),
+            (None, _) => {}
+        }
+    }
+
+    /// The last event is left to [`finish`](Self::finish), which can fail.
+    pub fn event(&self, event: &Event) {
+        let (style, text) = match event {
+            Event::Finished(_) => return,
+            _ if self.format == Format::Json => return drop(self.json(event)),
+            Event::Diff { change, object, diff, .. } => return drop(self.diff(change, object, diff)),
+            Event::Started { guest, task, .. } => return self.busy(&format!("{guest} {task}")),
+            Event::Migration { number, about, .. } => (Style::new().bold(), format!("migration {number}: {about}")),
+            Event::Step { name, .. } => (Style::new().bold(), name.clone()),
+            Event::Info { message, .. } => (Style::new(), format!("  {message}")),
+            Event::Warning { message, .. } => (Style::new().yellow(), format!("  warning: {message}")),
+            Event::Problem { message, .. } => (Style::new().red(), format!("  problem: {message}")),
+            Event::Residue { object, why, .. } => (Style::new().yellow(), format!("  left behind: {object}: {why}")),
+            Event::Waiting { what, seconds, .. } => (Style::new().dim(), format!("  {what}, at most {seconds}s")),
+            Event::Wrote { verb, object, .. } => (Style::new().dim(), format!("  {verb} {object}")),
+            Event::Stamped { version, .. } => (Style::new().green(), format!("  stamped version {version}")),
+            _ => return,
+        };
+        self.busy(text.trim());
+        self.say(&style, &one_line(&text));
+    }
+
+    pub fn finish(&self, outcome: Outcome) -> Result<u8> {
+        let status = outcome.exit_code();
+        match (self.format, &outcome.output) {
+            (Format::Json, _) => self.json(&Event::Finished(outcome))?,
+            (Format::Text, Some(output)) if outcome.is_clean() => self.print(output.to_string())?,
+            (Format::Text, output) => {
+                output.iter().try_for_each(|output| self.print(output.to_string()))?;
+                let style = if outcome.is_clean() {
+                    Style::new().green()
+                } else if outcome.is_done() {
+                    Style::new().yellow()
+                } else {
+                    Style::new().red()
+                };
+                self.say(&style, &outcome.to_string().replace('\n', "\n  "));
+            }
+        }
+        Ok(status)
+    }
+
+    /// Reports an error, and returns its exit status.
+    pub fn fail(&self, error: &anyhow::Error) -> u8 {
+        let status = match (error.downcast_ref::<windlass::Error>(), error.downcast_ref::<Failed>()) {
+            (Some(error), _) => error.exit_code(),
+            (None, Some(Failed(status))) => *status,
+            (None, None) => 2,
+        };
+        let message = format!("{error:#}");
+        if self.format == Format::Json {
+            self.json(&json!({"event": "error", "message": message, "exitCode": status})).ok();
+        }
+        self.say(&Style::new().red(), &format!("error: {message}"));
+        status
+    }
+
+    fn diff(&self, change: &str, object: &str, diff: &str) -> Result<()> {
+        let colour = |line: &str| match line.chars().next() {
+            Some('+') => Style::new().green(),
+            Some('-') => Style::new().red(),
+            _ => Style::new(),
+        };
+        let lines: String = diff.lines().map(|line| format!("{}\n", colour(line).apply_to(escaped(line)))).collect();
+        self.print(format!("{}\n{lines}", Style::new().bold().apply_to(one_line(&format!("{change} {object}")))))
+    }
+
+    fn json(&self, event: &impl Serialize) -> Result<()> {
+        let line = serde_json::to_string(&Versioned { v: EVENTS, event })?;
+        // JSON escapes only the first 32 control characters.
+        let escape = |c: char| if is_unsafe(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+        self.print(if line.contains(is_unsafe) { line.chars().map(escape).collect() } else { line } + "\n")
+    }
+
+    fn above_status<T>(&self, print: impl FnOnce() -> T) -> T {
+        match &self.status {
+            Some(status) => status.suspend(print),
+            None => print(),
+        }
+    }
+}
+
+/// The context of an error that is not the caller's, with its exit status.
+#[derive(Debug, thiserror::Error)]
+#[error("failed")]
+pub struct Failed(pub u8);
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    v: u32,
+    #[serde(flatten)]
+    event: &'a T,
+}
+
+#[derive(Serialize)]
+struct Tagged<'a, T> {
+    event: &'a str,
+    #[serde(flatten)]
+    fields: &'a T,
+}
+
+/// Control characters, and those that reorder the text around them.
+fn is_unsafe(c: char) -> bool {
+    (c.is_control() && c != '\n')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+fn escaped(text: &str) -> String {
+    text.chars().fold(String::with_capacity(text.len()), |mut out, c| {
+        if is_unsafe(c) {
+            out.extend(c.escape_default())
+        } else {
+            out.push(c)
+        }
+        out
+    })
+}
+
+/// So that a guest cannot forge a line of the host's.
+fn one_line(text: &str) -> String {
+    escaped(text).replace('\n', "\\n")
+}
