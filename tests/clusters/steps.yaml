@@ -1,4 +1,4 @@
-# windlass run steps run --release shop -n tenant-a
+# windlass run steps run --release shop -n tenant-a -f tests/clusters/steps.values.yaml
 apiVersion: apps/v1
 kind: Deployment
 metadata: {name: shop, namespace: tenant-a}

@@ -1,4 +1,4 @@
-# windlass render kubernetes workers --release kubernetes-demo -n tenant-demo
+# windlass render kubernetes workers --release kubernetes-demo -n tenant-demo -f tests/clusters/workers.values.yaml
 apiVersion: instancetype.kubevirt.io/v1beta1
 kind: VirtualMachineClusterInstancetype
 metadata: {name: u1.medium}

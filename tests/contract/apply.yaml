@@ -1,0 +1,15 @@
+steps:
+- ok: {write: {to: &new {resource: configmaps, namespace: shop, name: new}, action: {apply: {data: {a: '1', b: '2', c: '3'}}}}}
+- ok: {write: {to: *new, action: {apply: {data: {b: '2'}}}, manager: other}}
+- Conflict: {write: {to: *new, action: {apply: {data: {b: '2', c: '4'}}}, manager: other}}
+- ok: {write: {to: *new, action: {apply: {data: {c: '5'}}}}}
+- ok: {get: *new}
+- ok: {write: {to: *new, action: {apply: {data: {c: '6'}}}, manager: other, force: true}}
+- Conflict: {write: {to: *new, action: {apply: {data: {c: '5'}}}}}
+- ok: {write: {to: *new, action: {merge: {data: {c: '7'}}}, manager: editor}}
+- Conflict: {write: {to: *new, action: {apply: {data: {c: '6'}}}, manager: other}}
+- ok: {get: *new}
+- Conflict: {write: {to: &a {resource: configmaps, namespace: shop, name: a}, action: {apply: {data: {k: '2'}}}}}
+- ok: {write: {to: *a, action: {apply: {data: {k: '1', own: x}}}}}
+- ok: {write: {to: *a, action: {apply: {}}}}
+- ok: {get: *a}

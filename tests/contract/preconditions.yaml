@@ -1,0 +1,17 @@
+steps:
+- ok: {get: &a {resource: configmaps, namespace: shop, name: a}}
+- ok: {write: {to: *a, action: {merge: {data: {k: '1'}}}, resourceVersion: $version}}
+- ok: {write: {to: *a, action: {merge: {data: {k: '2'}}}, resourceVersion: $version, uid: $uid}}
+- Conflict: {write: {to: *a, action: {merge: {data: {k: '3'}}}, resourceVersion: $version}}
+- Conflict: {write: {to: *a, action: {merge: {metadata: {resourceVersion: $version}}}}}
+- Conflict: {write: {to: *a, action: {jsonPatch: [{op: remove, path: /data}]}, resourceVersion: $version}}
+- Conflict: {write: {to: *a, action: {apply: {data: {z: '3'}}}, resourceVersion: $version}}
+- Conflict: {write: {to: *a, action: {delete: Background}, resourceVersion: $version}}
+- ok: {write: {to: *a, action: {delete: Background}, uid: $uid}}
+- Conflict: {write: {to: *a, action: {apply: {}}, uid: $uid}}
+- ok: {write: {to: *a, action: {create: {data: {k: successor}}}}}
+- Conflict: {write: {to: *a, action: {merge: {data: {k: '4'}}}, uid: $uid}}
+- Conflict: {write: {to: *a, action: {jsonPatch: [{op: remove, path: /data}]}, uid: $uid}}
+- Conflict: {write: {to: *a, action: {apply: {data: {z: '4'}}}, uid: $uid}}
+- Conflict: {write: {to: *a, action: {delete: Background}, uid: $uid}}
+- ok: {get: *a}

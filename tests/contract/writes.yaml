@@ -1,0 +1,21 @@
+steps:
+- ok: {write: {to: &new {resource: configmaps, namespace: shop, name: new}, action: {create: {data: {a: '1', b: '2'}}}}}
+- Conflict: {write: {to: *new, action: {create: {}}}}
+- ok: {write: {to: *new, action: {merge: {data: {a: null, c: '3'}, metadata: {labels: {app: web}}}}}}
+- ok: {list: {of: {resource: configmaps, namespace: shop, labels: app=web}}}
+- ok: {write: {to: *new, action: {jsonPatch: [{op: test, path: /data/b, value: '2'}, {op: move, from: /data/b, path: /data/d}]}}}
+- Invalid: {write: {to: *new, action: {jsonPatch: [{op: remove, path: /data/c}, {op: test, path: /data/d, value: '9'}]}}}
+- Invalid: {write: {to: *new, action: {merge: {metadata: {labels: {'a--/b': x}}}}}}
+- Invalid: {write: {to: *new, action: {merge: {metadata: {labels: {a: 'no spaces'}}}}}}
+- Invalid: {write: {to: *new, action: {jsonPatch: [{op: replace, path: /metadata/name, value: other}]}}}
+- ok: {write: {to: *new, action: {merge: {metadata: {labels: {app: null}}}}}}
+- ok: {get: *new}
+- ok: {write: {to: {resource: configmaps, namespace: shop, name: a}, action: {merge: {metadata: {labels: {app: db}}}}}}
+- ok: {list: {of: {resource: configmaps, namespace: shop, labels: app=web}}}
+- ok: {write: {to: *new, action: {delete: Background}}}
+- NotFound: {get: *new}
+- NotFound: {write: {to: *new, action: {delete: Background}}}
+- NotFound: {write: {to: *new, action: {merge: {data: {a: '1'}}}}}
+- NotInstalled: {write: {to: {resource: gadgets.nowhere.test, name: g}, action: {create: {}}}}
+- ok: {write: {to: &secret {resource: secrets, namespace: shop, name: s}, action: {create: {type: Opaque, stringData: {k: ab}}}}}
+- ok: {list: {of: {resource: secrets, namespace: shop}}}

@@ -1,0 +1,173 @@
+//! Retries, lost replies, throttling and discovery, against a real apiserver.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+use lab::{Api, Fate, Lab, Proxy, Request};
+use serde_json::{Value, json};
+
+use crate::harness::*;
+
+/// Gives the first `times` requests that `hits` picks this fate.
+fn faulty(lab: &Lab, times: usize, hits: fn(&Request) -> bool, fate: fn() -> Fate) -> Proxy {
+    let count = AtomicUsize::new(0);
+    Proxy::start(
+        lab,
+        move |request| if hits(request) && count.fetch_add(1, SeqCst) < times { fate() } else { Fate::Forward },
+    )
+}
+
+fn ask(proxy: &Proxy, batches: Value) -> Ended {
+    let scratch = Scratch::new();
+    scratch.raw(None, batches).arg(scratch.no_ceiling()).on(&proxy.kubeconfig).exits(0)
+}
+
+fn shop() -> lab::Borrowed {
+    let lab = lab::borrow();
+    lab.create_all(&[config_map("a", json!({"data": {"k": "1"}}))]);
+    lab
+}
+
+#[test]
+fn failures_are_retried_a_few_times_and_refusals_never() {
+    let lab = shop();
+    let reads = |request: &Request| request.verb == "get";
+    for (times, fate, reason, sent) in [
+        (3, (|| Fate::Refuse(503)) as fn() -> Fate, "ok", 4),
+        (4, || Fate::Refuse(503), "Unavailable", 4),
+        (1, || Fate::Lose, "ok", 2),
+        (5, || Fate::Refuse(429), "ok", 6),
+        (1, || Fate::Refuse(403), "Forbidden", 1),
+        (1, || Fate::Refuse(422), "Invalid", 1),
+    ] {
+        let proxy = faulty(&lab, times, reads, fate);
+        assert_eq!(ask(&proxy, json!([[{"get": map("a")}]])).reasons(), [reason]);
+        assert_eq!(proxy.count("get", "configmaps"), sent);
+    }
+}
+
+#[test]
+fn a_write_whose_reply_was_lost_is_read_before_it_is_called_a_conflict() {
+    let lab = shop();
+    let conditional =
+        json!({"write": {"to": map("a"), "action": {"merge": {"data": {"k": "2"}}}, "resourceVersion": "$version"}});
+    for (effect, reason) in [
+        (write(map("new"), json!({"create": {"data": {"k": "ours"}}})), "ok"),
+        (write(map("new"), json!({"create": {"data": {"k": "another"}}})), "Conflict"),
+        (conditional, "ok"),
+        (write(map("new"), json!({"delete": "Background"})), "ok"),
+    ] {
+        let proxy = faulty(&lab, 1, Request::writes, || Fate::Lose);
+        assert_eq!(ask(&proxy, json!([[{"get": map("a")}], [effect]])).reasons(), ["ok", reason], "{effect}");
+    }
+}
+
+#[test]
+fn a_json_patch_is_not_repeated_after_a_lost_reply() {
+    let lab = shop();
+    let proxy = faulty(&lab, 1, Request::writes, || Fate::Lose);
+    let ended = ask(&proxy, json!([[write(map("a"), json!({"jsonPatch": [{"op": "remove", "path": "/data/k"}]}))]]));
+    assert_eq!((ended.reasons(), proxy.count("patch", "configmaps")), (vec!["Unavailable".into()], 1));
+    assert_eq!(ended.events().pop().unwrap()["uncertain"], json!(["patch configmaps shop/a"]));
+}
+
+#[test]
+fn concurrency_is_bounded_and_shrinks_under_throttling() {
+    let lab = shop();
+    let peak = |flags: &str, throttled: usize| {
+        let (now, most, count) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)), AtomicUsize::new(0));
+        let seen = most.clone();
+        let proxy = Proxy::start(&lab, move |request| {
+            if request.verb == "get" && count.fetch_add(1, SeqCst) < throttled {
+                return Fate::Answer(429, Value::Null);
+            }
+            most.fetch_max(now.fetch_add(1, SeqCst) + 1, SeqCst);
+            std::thread::sleep(Duration::from_millis(150));
+            now.fetch_sub(1, SeqCst);
+            Fate::Forward
+        });
+        let scratch = Scratch::new();
+        let ended =
+            scratch.raw(None, json!([vec![json!({"get": map("a")}); 12]])).words(flags).on(&proxy.kubeconfig).exits(0);
+        assert_eq!(ended.reasons(), ["ok"; 12]);
+        seen.load(SeqCst)
+    };
+    assert!((2..=4).contains(&peak("--concurrency 4", 0)));
+    assert_eq!(peak("--concurrency 4", 4), 1);
+}
+
+#[test]
+fn an_api_that_is_down_is_not_missing_and_disturbs_no_other() {
+    let lab = shop();
+    let service = json!({"group": "down.test", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1, "service": {"name": "none", "namespace": "shop"}});
+    lab.create_all(&[json!({"apiVersion": "apiregistration.k8s.io/v1", "kind": "APIService", "metadata": {"name": "v1.down.test"}, "spec": service})]);
+    lab::until("the group", || lab.is_there("/apis/down.test").then_some(()));
+    let list = |resource| json!({"list": {"of": {"resource": resource}}});
+    let ended = ask(
+        &Proxy::start(&lab, |_| Fate::Forward),
+        json!([[list("things.down.test"), list("things.absent.test"), list("deployments.apps")]]),
+    );
+    assert_eq!(ended.reasons(), ["Unavailable", "NotInstalled", "ok"]);
+}
+
+#[test]
+fn a_404_from_something_in_between_is_not_absence() {
+    let lab = shop();
+    let proxy = faulty(&lab, 9, |request| request.verb != "discover", || Fate::Answer(404, "no route".into()));
+    let ended = ask(&proxy, json!([[{"get": map("a")}, {"list": {"of": map("a")}}]]));
+    assert_eq!(ended.reasons(), ["Unavailable"; 2]);
+}
+
+#[test]
+fn a_kind_can_be_used_as_soon_as_its_crd_is_applied() {
+    let (lab, scratch) = (shop(), Scratch::new());
+    let objects = yaml_file("tests/contract/objects.yaml");
+    scratch.objects(&objects[..2]);
+    let apply = || {
+        windlass(format!(
+            "run steps run -n shop --files {} --set steps[0].apply.files[0]=objects.yaml",
+            scratch.path("")
+        ))
+        .on(lab.kubeconfig())
+    };
+    apply().arg("--dry-run").exits(0).says("created Widget shop/w");
+    apply().exits(0);
+    assert!(lab.is_there("/apis/contract.test/v1/namespaces/shop/widgets/w"));
+}
+
+#[test]
+fn a_write_under_a_label_rule_cannot_reach_a_successor() {
+    let (lab, scratch) = (lab::borrow(), Scratch::new());
+    lab.create_all(&["a", "b"].map(|name| config_map(name, json!({"metadata": {"labels": {"app": "web"}}}))));
+    let admin = Api::clone(&lab);
+    let proxy = Proxy::start(&lab, move |request| {
+        if request.verb == "delete" && request.name == "a" {
+            admin.delete("/api/v1/namespaces/shop/configmaps/a");
+            admin.create_all(&[config_map("a", json!({}))]);
+        }
+        Fate::Forward
+    });
+    let rules = json!([{"verbs": ["get", "delete"], "resource": "configmaps", "labels": "app=web"}]);
+    let batches = json!([
+        ["a", "b"].map(|name| json!({"get": map(name)})),
+        ["a", "b"].map(|name| write(map(name), json!({"delete": "Background"})))
+    ]);
+    assert_eq!(
+        scratch.raw(Some(rules), batches).on(&proxy.kubeconfig).exits(0).reasons(),
+        ["ok", "ok", "Conflict", "ok"]
+    );
+}
+
+#[test]
+fn a_refused_patch_does_not_quote_the_secret_that_it_was_for() {
+    let lab = shop();
+    lab.create_all(&[config_map("s", json!({"kind": "Secret", "stringData": {"password": "unread-password"}}))]);
+    let patch = write(
+        json!({"resource": "secrets", "namespace": "shop", "name": "s"}),
+        json!({"merge": {"metadata": {"labels": {"a": 1}}}}),
+    );
+    let ended = ask(&Proxy::start(&lab, |_| Fate::Forward), json!([[patch]]));
+    assert_eq!(ended.reasons(), ["Invalid"]);
+    ended.hides("dW5yZWFkLXBhc3N3b3Jk");
+}
