@@ -104,8 +104,13 @@ pub fn is_terminating(object: &Value) -> bool {
     !object.meta("deletionTimestamp").is_empty()
 }
 
-/// An object in the form that it is read back in: a Secret's `stringData` becomes `data`.
+/// An object in the form that it is read back in: a Secret's `stringData` becomes `data`, and a Namespace is labelled
+/// with its name.
 pub fn as_stored(resource: &str, mut object: Value) -> Value {
+    if resource == "namespaces" && !object.name().is_empty() {
+        let label = json!({"metadata": {"labels": {"kubernetes.io/metadata.name": object.name()}}});
+        return merged(object, &label);
+    }
     let Some(Value::Object(plain)) = (resource == "secrets").then(|| remove(&mut object, "", "stringData")).flatten()
     else {
         return object;

@@ -70,7 +70,8 @@ fn errors_are_typed() {
 #[test]
 fn the_library_alone_has_no_cli_dependency() {
     let tree = |features: &str| {
-        let arguments = format!("tree --offline --package windlass --edges normal --prefix none {features}");
+        let arguments =
+            format!("tree --offline --package windlass --edges normal,no-proc-macro --prefix none {features}");
         Program::new(Command::new(env!("CARGO"))).words(arguments).exits(0)
     };
     for name in

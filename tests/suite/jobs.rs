@@ -71,7 +71,10 @@ fn without_watch_the_teardown_says_so_and_forces_nothing() {
     let mut cluster = yaml_file("tests/clusters/pre-delete.yaml");
     cluster[0]["metadata"]["finalizers"] = json!(["finalizers.fluxcd.io"]);
     lab.create_all(&[cluster.clone(), job.clone()].concat());
-    kubelet::run_pod(&lab, job.last().unwrap()).exited(0).says("cannot watch").says("done, but with 1 leftover");
+    kubelet::run_pod(&lab, job.last().unwrap())
+        .exited(0)
+        .says("cannot watch")
+        .says("left behind: HelmRelease tenant-a/demo-cilium");
     assert!(lab.is_there(&lab.path(&cluster[0])));
 }
 

@@ -13,6 +13,7 @@ mod kubelet;
 mod migrations;
 mod own_guest;
 mod recordings;
+mod removal;
 mod requests;
 mod sandbox;
 mod sweep;

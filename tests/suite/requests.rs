@@ -149,10 +149,8 @@ fn a_write_under_a_label_rule_cannot_reach_a_successor() {
         Fate::Forward
     });
     let rules = json!([{"verbs": ["get", "delete"], "resource": "configmaps", "labels": "app=web"}]);
-    let batches = json!([
-        ["a", "b"].map(|name| json!({"get": map(name)})),
-        ["a", "b"].map(|name| write(map(name), json!({"delete": "Background"})))
-    ]);
+    let gets = ["a", "b"].map(|name| json!({"get": map(name)}));
+    let batches = json!([gets, (["a", "b"].map(|name| write(map(name), json!({"delete": "Background"}))))]);
     assert_eq!(
         scratch.raw(Some(rules), batches).on(&proxy.kubeconfig).exits(0).reasons(),
         ["ok", "ok", "Conflict", "ok"]

@@ -62,7 +62,7 @@ fn every_bundled_task_is_swept_with_no_finding() {
         };
         windlass(format!("sweep {call} --objects {} --recordings {}", cluster.display(), scratch.path("")))
             .exits(0)
-            .says(" runs, 0 findings");
+            .says(", 0 findings\n");
         swept += 1;
     }
     assert_eq!(swept, 9);

@@ -97,6 +97,12 @@ pub fn with_guest_toolchain(command: &mut Command) -> Result<&mut Command> {
 
 /// Runs a command to success.
 pub fn run(command: &mut Command) -> Result<()> {
+    // Some build scripts watch these, which `cargo run` has set, and would rebuild after every plain `cargo`.
+    for (name, _) in std::env::vars_os().filter(|(name, _)| {
+        ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.as_encoded_bytes().starts_with(prefix.as_bytes()))
+    }) {
+        command.env_remove(name);
+    }
     let words = [command.get_program()].into_iter().chain(command.get_args());
     let shown = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
     let status = command.status().with_context(|| format!("`{shown}` cannot be run"))?;

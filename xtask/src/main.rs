@@ -10,12 +10,13 @@ use xtask::{CONTROL_PLANE, GUEST_TOOLCHAIN, HELM_3, build_guest, debian, root, r
 const USAGE: &str = "usage: cargo xtask COMMAND
 
   test            run all tests, after installing what they need
-  lint            run rustfmt, clippy and rustdoc, with warnings denied
+  lint            run rustfmt, clippy, rustdoc and shellcheck, with warnings denied
   guests          rebuild the bundled guests
   guests --check  fail if a bundled guest differs from its source
   recordings      record the committed recordings anew
   package         install from git and from the packaged crate, and run both
-  bench           measure speed and memory against a real apiserver";
+  image           assemble the image's files, and run the binary among them; needs root
+  bench [PART]    measure speed and memory against a real apiserver";
 
 const BUNDLED: [&str; 3] = ["kubernetes", "platform", "steps"];
 
@@ -29,7 +30,9 @@ fn main() -> Result<()> {
         ["guests", "--check"] => check_guests(),
         ["recordings"] => recordings(),
         ["package"] => package(),
-        ["bench"] => debian("jq").and_then(|()| cargo("bench --package windlass --bench targets")),
+        ["image"] => image(),
+        ["bench", ref parts @ ..] => debian("jq")
+            .and_then(|()| cargo(format!("bench --package windlass --bench targets -- {}", parts.join(" ")).trim())),
         _ => bail!(USAGE),
     }
 }
@@ -45,6 +48,8 @@ fn test() -> Result<()> {
 }
 
 fn lint() -> Result<()> {
+    debian("shellcheck")?;
+    run(Command::new("shellcheck").args([".ci/run", "benches/loop.sh", "image/assemble.sh"]))?;
     cargo("fmt --all --check")?;
     run(Command::new("rustfmt").args([
         "--check",
@@ -124,6 +129,22 @@ fn package() -> Result<()> {
             .current_dir(&outside))?;
     }
     Ok(fs::remove_dir_all(outside)?)
+}
+
+/// All of the Containerfile that needs no container engine. The files are root's, so the user can write nowhere.
+fn image() -> Result<()> {
+    let files = scratch("image")?;
+    run(Command::new("sh").arg("image/assemble.sh").arg(windlass()?).arg(&files))?;
+    let script = r#"[ $(id -u) = 0 ] || as='sudo -n'
+        $as env -i WINDLASS_CACHE_DIR=/var/cache/windlass "$(PATH=$PATH:/usr/sbin command -v chroot)" --userspec 65532:65532 "$@""#;
+    for command in ["compile", "render kubernetes node-groups"] {
+        run(Command::new("sh")
+            .args(["-c", script, "image"])
+            .arg(&files)
+            .arg("/usr/local/bin/windlass")
+            .args(command.split(' ')))?;
+    }
+    Ok(())
 }
 
 /// Builds the host, with the features that the tests have, so that cargo reuses their dependencies.

@@ -14,7 +14,7 @@ use crate::guest::SecretField;
 use crate::object::{self, LAST_APPLIED, Object, Path, items_mut};
 use crate::{Error, Event, Outcome, yaml};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Redactor {
     secrets: Secrets,
     /// The fields that the task marks secret, by resource.

@@ -30,7 +30,7 @@ pub fn has_placeholder(text: &str) -> bool {
     text.contains(PLACEHOLDER) || text.contains(&BASE64_STANDARD.encode(&PLACEHOLDER[..PLACEHOLDER.len() / 3 * 3]))
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Secrets {
     /// Each form of each secret, and what replaces it.
     replacements: HashMap<String, String>,

@@ -55,10 +55,11 @@ impl Account {
         journaled
     }
 
-    pub fn changed(&mut self, change: Change) {
-        if self.listener.is_some() {
-            let event = change.into_event(&mut self.journal.redactor);
-            self.tell(event);
+    pub fn changed(&self, changes: impl FnOnce() -> Vec<Change>) {
+        if let Some(listener) = &self.listener {
+            // A diff hides more than a recording may, so what it learns is forgotten again.
+            let mut redactor = self.journal.redactor.clone();
+            changes().into_iter().for_each(|change| listener(change.into_event(&mut redactor)));
         }
     }
 
@@ -70,7 +71,9 @@ impl Account {
         if !matches!(event, Event::Started { .. } | Event::Wrote { .. } | Event::Waiting { .. }) {
             self.journal.note(&event);
         }
-        self.tell(event);
+        if let Some(listener) = &self.listener {
+            listener(event);
+        }
     }
 
     /// The outcome, given what the task made of the run.
@@ -105,12 +108,6 @@ impl Account {
             Event::Wrote { .. } => outcome.writes += 1,
             Event::Stamped { version } => outcome.version = Some(*version),
             _ => {}
-        }
-    }
-
-    fn tell(&self, event: Event) {
-        if let Some(listener) = &self.listener {
-            listener(event);
         }
     }
 }

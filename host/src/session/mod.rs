@@ -64,7 +64,7 @@ impl Session {
 
     /// Reports what has changed in memory since the last time.
     pub fn emit_changes(&self) {
-        self.backend.take_changes().into_iter().for_each(|change| self.account().changed(change));
+        self.account().changed(|| self.backend.take_changes());
     }
 
     pub fn account(&self) -> MutexGuard<'_, Account> {

@@ -11,8 +11,8 @@ values:
       resources: {cpu: 2, memory: 4Gi}
 faults:
 - verbs: [read]
-  resource: secrets
-  name: demo-talos-ca
+  resource: services
+  namespace: tenant-a
   answer: 403
 before:
 - apiVersion: v1
@@ -53,7 +53,7 @@ expect:
   exit: 1
   changes: {}
   writes: none
-  mentions: [kube-dns, demo-talos-secrets, demo-talos-ca]
+  mentions: [kube-dns, demo-talos-secrets, 'tenant-a/demo: forbidden']
   hides: [fake00.talostoken000000, ZmFrZTAwLnRhbG9zdG9rZW4wMDAwMDA=, fake-cluster-id, ZmFrZS1jbHVzdGVyLWlk, fake-cluster-secret,
     ZmFrZS1jbHVzdGVyLXNlY3JldA==, fake11.bootstraptoken00, ZmFrZTExLmJvb3RzdHJhcHRva2VuMDA=, fake-talos-key, ZmFrZS10YWxvcy1rZXk=,
     fake-kube-key, ZmFrZS1rdWJlLWtleQ==]

@@ -32,19 +32,16 @@ fn write(out: &mut String, value: &Value, indent: &str) {
     }
 }
 
+/// A JSON string, which is the quoted form that the host knows a secret by.
 fn quoted(text: &str) -> String {
-    let mut out = String::from('"');
-    for character in text.chars() {
-        match character {
-            '"' | '\\' => out.extend(['\\', character]),
-            // YAML forbids these, or takes them for line breaks and folds them.
-            '\0'..='\x1f' | '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-                out += &format!("\\u{:04X}", u32::from(character));
-            }
-            _ => out.push(character),
+    let escaped = |character| match character {
+        // JSON allows these. YAML forbids them, or takes them for line breaks and folds them.
+        '\x7f'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
+            format!("\\u{:04X}", u32::from(character))
         }
-    }
-    out + "\""
+        _ => character.to_string(),
+    };
+    Value::from(text).to_string().chars().map(escaped).collect()
 }
 
 /// YAML 1.1 takes a number for a float only if it has a point, and a sign in its exponent.
@@ -72,7 +69,7 @@ mod tests {
     #[test]
     fn what_yaml_forbids_or_folds_is_escaped() {
         assert_eq!(quoted("\"\\ #é😀"), r#""\"\\ #é😀""#);
-        assert_eq!(quoted("\n\t\x7f\u{85}\u{2028}\u{feff}"), r#""\u000A\u0009\u007F\u0085\u2028\uFEFF""#);
+        assert_eq!(quoted("\n\t\x7f\u{85}\u{2028}\u{feff}"), r#""\n\t\u007F\u0085\u2028\uFEFF""#);
     }
 
     #[test]

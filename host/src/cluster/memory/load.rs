@@ -64,8 +64,7 @@ fn imply_namespaces(store: &mut Store) {
     let keys: Vec<Key> = store.iter().map(|(key, _)| Key::new("namespaces", "", &key.namespace)).collect();
     for key in keys.into_iter().filter(|key| !key.name.is_empty()) {
         if store.object(&key).is_none() {
-            let labels = json!({"metadata": {"labels": {"kubernetes.io/metadata.name": key.name}}});
-            store.load(key.clone(), object::merged(object::stub("v1", "Namespace", None, &key.name), &labels));
+            store.load(key.clone(), object::as_stored("namespaces", object::stub("v1", "Namespace", None, &key.name)));
         }
     }
 }
