@@ -41,7 +41,7 @@ pub fn workers(lab: &Lab) -> Vec<Row> {
     lab.create_all(&example("workers.yaml"));
     let command = |count: usize| {
         let groups =
-            Value::from_iter((0..count).map(|number| (format!("g{number}"), json!({"instanceType": "u1.medium"}))));
+            Value::from_iter((0..count).map(|number| (format!("g{number}"), cozystack_node_group::built_in())));
         format!(
             "render kubernetes workers --release kubernetes-demo -n tenant-demo --set _namespace.etcd=tenant-root --set-json nodeGroups={groups}"
         )
