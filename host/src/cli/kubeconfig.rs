@@ -5,9 +5,12 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
-use kube::client::AuthError;
+use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::rt::TokioExecutor;
+use kube::client::{AuthError, ConfigExt};
 use kube::config::{KubeConfigOptions, KubeconfigError};
 use kube::{Client, Config};
+use tower::{BoxError, ServiceBuilder};
 use windlass::Cluster;
 
 /// A credential plugin may be waiting for someone to log in.
@@ -64,11 +67,15 @@ impl Kubeconfig {
         };
         // The library bounds and retries every request itself.
         (config.default_retry, config.read_timeout) = (false, None);
+        if config.accept_invalid_certs {
+            // Or else the system's roots are read, only to be ignored.
+            config.root_cert.get_or_insert_default();
+        }
         if let Some(user) = &self.user {
             config.auth_info.impersonate = Some(user.clone());
             config.auth_info.impersonate_groups = Some(self.groups.clone());
         }
-        let made = tokio::time::timeout(LOGIN, tokio::task::spawn_blocking(|| Client::try_from(config))).await;
+        let made = tokio::time::timeout(LOGIN, tokio::task::spawn_blocking(|| client_for(config))).await;
         made.context("the kubeconfig's credential plugin did not finish")??.map_err(|error| match error {
             // These two would quote the plugin's standard output, which is where its token goes.
             kube::Error::Auth(AuthError::AuthExecRun { out, .. }) => {
@@ -106,4 +113,21 @@ impl Kubeconfig {
             (None, None) => vec![std::env::home_dir().unwrap_or_default().join(".kube/config")],
         }
     }
+}
+
+/// kube's own client leaves Nagle's algorithm on, which holds up the first request of each connection for 40 ms.
+fn client_for(config: Config) -> kube::Result<Client> {
+    if config.proxy_url.is_some() {
+        return config.try_into();
+    }
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(legacy::Client::builder(TokioExecutor::new()).build(config.rustls_https_connector_with_connector(tcp)?));
+    Ok(Client::new(service, config.default_namespace))
 }
