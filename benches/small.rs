@@ -5,7 +5,7 @@ use std::fs;
 use std::time::Instant;
 
 use lab::{Fate, Lab, Proxy};
-use serde_json::{Value, json};
+use serde_json::Value;
 use windlass::{Call, Guest, Snapshot, Sweep};
 
 use crate::Row;

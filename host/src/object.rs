@@ -79,7 +79,9 @@ pub fn items_mut(value: Option<&mut Value>) -> &mut [Value] {
 
 /// Removes a key from the map at a JSON pointer, if both are there.
 pub fn remove(value: &mut Value, pointer: &str, key: &str) -> Option<Value> {
-    value.pointer_mut(pointer)?.as_object_mut()?.remove(key)
+    // Looking a pointer up allocates, and this is the one that every object meets.
+    let map = if pointer == "/metadata" { value.get_mut("metadata") } else { value.pointer_mut(pointer) };
+    map?.as_object_mut()?.remove(key)
 }
 
 /// Merge-patches `value`, which unlike indexing cannot panic on a field of an unexpected type.

@@ -162,7 +162,7 @@ impl Call {
     }
 
     /// Calls `listener` with each event, on the run's own task, so it should return at once.
-    pub fn on_event(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+    pub fn on_event(self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Self {
         Self { listener: Some(Arc::new(listener)), ..self }
     }
 
@@ -170,7 +170,7 @@ impl Call {
     pub fn with_events(self) -> (Self, impl Stream<Item = Event> + Send + Unpin + use<>) {
         let (sender, mut receiver) = tokio::sync::mpsc::unbounded_channel();
         // Whoever drops the stream has lost interest, which is no reason to stop the run.
-        let call = self.on_event(move |event| _ = sender.send(event));
+        let call = self.on_event(move |event| _ = sender.send(event.clone()));
         (call, futures::stream::poll_fn(move |context| receiver.poll_recv(context)))
     }
 

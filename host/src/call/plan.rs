@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Call;
 use crate::effect::{check_namespace, is_subdomain};
 use crate::grant::{Rule, Verb};
-use crate::guest::{Description, Failure, Files, Input, Sandbox};
+use crate::guest::{Description, Failure, Files, Input, JobCall, Sandbox};
 use crate::record::{RecordedCall, Redactor, Work};
 use crate::{Error, Guest, Ledger, Task, TaskKind};
 
@@ -106,6 +106,25 @@ impl Plan {
         }
         let tasks = tasks.into_iter().cloned().zip(descriptions).collect();
         Ok(Self { guest: guest.clone(), work, input, files: files.sealed(), tasks })
+    }
+
+    /// The plans of the hooks that a helper has asked for, all described by one instance of the guest.
+    pub fn of_jobs(&self, jobs: Vec<JobCall>) -> Result<Vec<Self>, Error> {
+        let input = |values| Input {
+            release: self.input.release.clone(),
+            namespace: self.input.namespace.clone(),
+            values,
+            ..Input::default()
+        };
+        let jobs: Vec<(String, Input)> = jobs.into_iter().map(|job| (job.task, input(job.values))).collect();
+        let calls: Vec<_> = jobs.iter().map(|(task, input)| (task.as_str(), input)).collect();
+        let descriptions = Sandbox::describe(&self.guest, &calls, &mut Files::default());
+        let plan = |((task, input), description)| {
+            let work = Work::Hook(task);
+            let tasks = vec![(select(&self.guest, &work)?[0].clone(), description)];
+            Ok(Self { guest: self.guest.clone(), work, input, files: Files::default(), tasks })
+        };
+        jobs.into_iter().zip(descriptions).map(plan).collect()
     }
 
     pub fn descriptions(&self) -> impl Iterator<Item = &Description> {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Call, Plan, migrate};
 use crate::cluster::{Backend, Live, Overlay, Source};
 use crate::grant::Guard;
-use crate::guest::{Failure, Files, JobCall, Origin, Rendered, Sandbox};
+use crate::guest::{Failure, Files, JobCall, Rendered, Sandbox};
 use crate::record::{Destination, Header, Journal, RecordedCall, Replay, Work};
 use crate::session::{Account, Halt, Session};
 use crate::{Ceiling, Cluster, Error, Event, Guest, Outcome, Output, deploy, locked};
@@ -42,7 +42,9 @@ impl Call {
             objects.truncate(objects.len() - jobs.len());
             objects.extend(deploy::jobs_of_helper(&self, &plan, jobs)?);
         }
-        self.tell(|| Event::Finished(outcome.clone()));
+        let last = Event::Finished(outcome);
+        self.tell(&last);
+        let Event::Finished(outcome) = last else { unreachable!("it was just made") };
         Ok(outcome)
     }
 
@@ -109,8 +111,7 @@ impl Call {
                 let live = Live::new(connection, self.bounds, halt.clone());
                 let backend =
                     if dry_run { Backend::DryRun(Overlay::new(live).into()) } else { Backend::Live(live.into()) };
-                let is_foreign = !matches!(self.guest.origin(), Origin::Bundled(_));
-                (backend, self.ceiling.clone().or_else(|| is_foreign.then(Ceiling::by_default)))
+                (backend, self.ceiling.clone().or_else(|| (!self.guest.is_bundled()).then(Ceiling::by_default)))
             }
             Stage::Other(backend) => (backend, self.ceiling.clone()),
         };
@@ -145,15 +146,15 @@ impl Call {
         if Self::replay(&self.guest, Replay::open(path)?).await.is_ok() {
             return Ok(());
         }
-        self.tell(|| Event::Info {
+        self.tell(&Event::Info {
             message: format!("{} is only an audit log: the guest depends on the secrets that were redacted. --keep-secrets makes a recording that replays", path.display()),
         });
         Journal::mark_audit_only(path)
     }
 
-    fn tell(&self, event: impl FnOnce() -> Event) {
+    fn tell(&self, event: &Event) {
         if let Some(listener) = &self.listener {
-            listener(event());
+            listener(event);
         }
     }
 }

@@ -233,7 +233,7 @@ impl Cli {
 async fn run(call: Call, guest: &GuestArg, running: &Running, terminal: &Terminal) -> Result<u8> {
     let (call, cluster) = running.apply(call, guest)?;
     let listener = terminal.clone();
-    terminal.finish(call.cancel_on(on_signal()?).on_event(move |event| listener.event(&event)).run(cluster).await?)
+    terminal.finish(call.cancel_on(on_signal()?).on_event(move |event| listener.event(event)).run(cluster).await?)
 }
 
 /// The first SIGTERM or Ctrl-C lets the run close in order. A second ends the process.

@@ -128,6 +128,8 @@ fn client_for(config: Config) -> kube::Result<Client> {
         .option_layer(config.auth_layer()?)
         .layer(config.extra_headers_layer()?)
         .map_err(BoxError::from)
-        .service(legacy::Client::builder(TokioExecutor::new()).build(config.rustls_https_connector_with_connector(tcp)?));
+        .service(
+            legacy::Client::builder(TokioExecutor::new()).build(config.rustls_https_connector_with_connector(tcp)?),
+        );
     Ok(Client::new(service, config.default_namespace))
 }

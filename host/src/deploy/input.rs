@@ -52,7 +52,7 @@ impl Invocation {
         invocation.flag("-n", &plan.input.namespace);
         invocation.bounds(bounds);
         invocation.arguments.extend(plan.input.dry_run.then(|| "--dry-run".into()));
-        if !matches!(plan.guest.origin(), Origin::Bundled(_)) {
+        if !plan.guest.is_bundled() {
             let path = invocation.mount("allow.yaml", "allow.yaml", to_yaml_documents(roles));
             invocation.flag("--allow", path);
         }

@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
 
 use super::input::Invocation;
-use super::pod::{job_spec, present};
+use super::pod::job_spec;
 use super::{rbac, timing};
 use crate::call::Plan;
-use crate::guest::{Input, JobCall, JobNeeds};
+use crate::guest::{JobCall, JobNeeds};
 use crate::object::{self, Object};
 use crate::record::Work;
 use crate::{Call, Error, Snapshot};
@@ -52,8 +52,8 @@ pub(super) struct Names {
 /// What differs between a Job's objects and their template.
 pub(super) trait Blanks {
     fn values(&mut self, plan: &Plan, needs: &JobNeeds, invocation: &mut Invocation);
-    /// `contents` is all that a hashed name must follow.
-    fn name(&mut self, stem: &str, contents: Option<&Value>) -> String;
+    /// `hash` is that of the Job's spec and Secret, if its name is to follow them.
+    fn name(&mut self, stem: &str, hash: Option<String>) -> String;
 }
 
 struct Filled;
@@ -113,18 +113,21 @@ impl Job {
         blanks.values(plan, &names.needs, &mut invocation);
 
         let secret = invocation.secret()?;
-        let spec =
-            |secret_name| job_spec(&names.needs, &names.account, self.call.image.as_deref(), &invocation, secret_name);
-        let name = blanks.name(&names.job, names.needs.hashed.then(|| json!([spec(""), secret])).as_ref());
-        let named = |api_version, kind, fields: &Value| {
-            let labels = json!({"metadata": present(json!({"labels": names.needs.labels}))});
-            object::merged(
-                object::merged(fields.clone(), &object::stub(api_version, kind, Some(&plan.input.namespace), &name)),
-                &labels,
-            )
+        let mut spec = job_spec(&names.needs, &names.account, self.call.image.as_deref(), &invocation);
+        let contents = || serde_json::to_vec(&(&spec, &secret)).expect("values are JSON");
+        let name = blanks.name(&names.job, names.needs.hashed.then(|| hex::encode(Sha256::digest(contents()))));
+        if secret.is_some() {
+            spec["template"]["spec"]["volumes"][0]["secret"]["secretName"] = name.as_str().into();
+        }
+        let named = |api_version, kind, fields| {
+            let mut identity = object::stub(api_version, kind, Some(&plan.input.namespace), &name);
+            if !names.needs.labels.is_empty() {
+                identity["metadata"]["labels"] = json!(names.needs.labels);
+            }
+            object::merged(fields, &identity)
         };
-        let job = named("batch/v1", "Job", &json!({"spec": spec(&name)}));
-        Ok(secret.iter().map(|secret| named("v1", "Secret", secret)).chain([job]).collect())
+        let job = named("batch/v1", "Job", Value::from_iter([("spec", spec)]));
+        Ok(secret.map(|secret| named("v1", "Secret", secret)).into_iter().chain([job]).collect())
     }
 
     fn phases(&self, plan: &Plan, needs: &JobNeeds) -> Result<Vec<String>, Error> {
@@ -156,12 +159,11 @@ pub fn jobs_of_helper(call: &Call, helper: &Plan, jobs: Vec<JobCall>) -> Result<
     // The helper's bounds are not its Jobs', and must not rename them.
     let job = Job::new(Call { bounds: Default::default(), ..call.clone() });
     let mut objects = Vec::new();
-    for JobCall { task, values } in jobs {
-        let input = Input { values, dry_run: false, repeated_keys: Vec::new(), ..helper.input.clone() };
-        let plan = Plan::new(&call.guest, Work::Hook(task), input, Default::default())?;
+    for plan in helper.of_jobs(jobs)? {
         let names = Names::new(&plan)?;
-        let (phases, roles) =
-            (job.phases(&plan, &names.needs)?, rbac::roles(&job.call, &plan, &names, &job.definitions)?);
+        let phases = job.phases(&plan, &names.needs)?;
+        let ceiling = (!plan.guest.is_bundled()).then(|| rbac::roles(&job.call, &plan, &names, &job.definitions));
+        let roles = ceiling.transpose()?.unwrap_or_default();
         let workload = job.workload(&plan, &names, &roles, !phases.is_empty(), &mut Filled)?;
         objects.extend(workload.into_iter().map(|object| as_hook(object, &phases)));
     }
@@ -194,11 +196,11 @@ impl Blanks for Filled {
     }
 
     /// A name that is too long ends in a hash of itself, so that two such names stay apart.
-    fn name(&mut self, stem: &str, contents: Option<&Value>) -> String {
-        if contents.is_none() && stem.len() <= LONGEST_NAME {
+    fn name(&mut self, stem: &str, hash: Option<String>) -> String {
+        if hash.is_none() && stem.len() <= LONGEST_NAME {
             return stem.to_owned();
         }
-        let hash = hex::encode(Sha256::digest(contents.map_or_else(|| stem.to_owned(), Value::to_string)));
+        let hash = hash.unwrap_or_else(|| hex::encode(Sha256::digest(stem)));
         let kept: String = stem.chars().take(LONGEST_NAME - 1 - HASH_DIGITS).collect();
         format!("{}-{}", kept.strip_suffix(['-', '.']).unwrap_or(&kept), &hash[..HASH_DIGITS])
     }

@@ -4,7 +4,6 @@
 //! swapped for a marker, and once the YAML is printed each marker becomes the expression that builds its string.
 
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::input::Invocation;
 use super::job::{Blanks, HASH_DIGITS, Job, LONGEST_NAME};
@@ -92,13 +91,12 @@ impl Blanks for Expressions {
         invocation.values(&self.pinned, &plan.secret_values());
     }
 
-    fn name(&mut self, stem: &str, contents: Option<&Value>) -> String {
+    fn name(&mut self, stem: &str, hash: Option<String>) -> String {
         let cut = |length| format!("{} | trunc {length} | trimSuffix \"-\"", expression(stem));
-        self.add(match contents {
+        self.add(match hash {
             None => cut(LONGEST_NAME),
-            Some(contents) => {
-                let (own, values) =
-                    (hex::encode(Sha256::digest(contents.to_string())), self.values.as_deref().unwrap_or("\"\""));
+            Some(own) => {
+                let values = self.values.as_deref().unwrap_or("\"\"");
                 let hash = format!("print \"{own}\" .Release.Name ({values}) | sha256sum | trunc {HASH_DIGITS}");
                 format!("print ({}) \"-\" ({hash})", cut(LONGEST_NAME - 1 - HASH_DIGITS))
             }

@@ -74,6 +74,10 @@ impl Guest {
         self.0.manifest.ledger.as_ref()
     }
 
+    pub(crate) fn is_bundled(&self) -> bool {
+        matches!(self.0.origin, Origin::Bundled(_))
+    }
+
     pub(crate) fn origin(&self) -> &Origin {
         &self.0.origin
     }

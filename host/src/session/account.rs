@@ -10,7 +10,7 @@ use crate::object::Object;
 use crate::record::Journal;
 use crate::{Error, Event, Outcome, Output, Residue, Status, limits};
 
-pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
+pub type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 
 pub struct Account {
     pub journal: Journal,
@@ -59,7 +59,7 @@ impl Account {
         if let Some(listener) = &self.listener {
             // A diff hides more than a recording may, so what it learns is forgotten again.
             let mut redactor = self.journal.redactor.clone();
-            changes().into_iter().for_each(|change| listener(change.into_event(&mut redactor)));
+            changes().into_iter().for_each(|change| listener(&change.into_event(&mut redactor)));
         }
     }
 
@@ -72,7 +72,7 @@ impl Account {
             self.journal.note(&event);
         }
         if let Some(listener) = &self.listener {
-            listener(event);
+            listener(&event);
         }
     }
 

@@ -99,9 +99,12 @@ impl Sweep {
 
     fn on_all_cores(&self, lab: &Lab, trials: &[Trial]) -> Result<Vec<(Trial, Finding)>, Error> {
         let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        // The faults of one effect go to one core, so that they can share their reruns.
+        let shares: Vec<&[Trial]> =
+            trials.chunk_by(|a, b| matches!((a, b), (Trial::Faulted(a, _), Trial::Faulted(b, _)) if a == b)).collect();
         let work = || {
             let mut found = Vec::new();
-            while let Some(&trial) = trials.get(next.fetch_add(1, Ordering::Relaxed)) {
+            for &trial in std::iter::from_fn(|| shares.get(next.fetch_add(1, Ordering::Relaxed))).copied().flatten() {
                 found.extend(lab.judge(trial)?.map(|finding| (trial, finding)));
                 (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, trials.len());
             }

@@ -1,6 +1,6 @@
 //! One faulted run, held against the run without a fault.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -10,10 +10,11 @@ use super::rig::{self, Rig, Seen};
 use crate::call::{Plan, Stage};
 use crate::cluster::{Backend, Change, Key, Store};
 use crate::record::Work;
-use crate::{Call, Error, Outcome, Output, Snapshot, text};
+use crate::{Call, Error, Outcome, Output, Snapshot, locked, text};
 
 /// The objects that one finding shows.
 const SHOWN: usize = 3;
+const REMEMBERED: usize = 16;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trial {
@@ -27,6 +28,8 @@ pub struct Lab {
     call: Call,
     start: Snapshot,
     clean: Run,
+    /// The last runs after a failure, each with the objects that it began on. Most faults of one effect leave the same.
+    reruns: Mutex<VecDeque<(Store, Arc<Run>)>>,
 }
 
 struct Run {
@@ -45,7 +48,7 @@ impl Lab {
         let failure =
             format!("there is nothing to compare with, as the run without a fault ends in: {}", clean.outcome);
         match clean.outcome.exit_code() {
-            0 => Ok(Self { plan, call, start, clean }),
+            0 => Ok(Self { plan, call, start, clean, reruns: Mutex::default() }),
             1 => Err(Error::Task(failure)),
             _ => Err(Error::Usage(failure)),
         }
@@ -79,6 +82,17 @@ impl Lab {
             Trial::SecondRun => run(call, &self.plan, self.clean.rig.objects.clone(), None),
             Trial::Faulted(at, fault) => run(call, &self.plan, self.start.clone(), Some((at, fault))),
         }
+    }
+
+    fn rerun(&self, objects: &Snapshot) -> Result<Arc<Run>, Error> {
+        if let Some((_, known)) = locked(&self.reruns).iter().find(|(began, _)| *began == objects.store) {
+            return Ok(known.clone());
+        }
+        let again = Arc::new(run(&self.call, &self.plan, objects.clone(), None)?);
+        let mut reruns = locked(&self.reruns);
+        reruns.push_front((objects.store.clone(), again.clone()));
+        reruns.truncate(REMEMBERED);
+        Ok(again)
     }
 
     fn check(&self, faulted: &Run, at: usize, fault: Fault) -> Result<Option<Violation>, Error> {
@@ -120,7 +134,7 @@ impl Lab {
         if without.as_ref().is_some_and(|without| !without.outcome.is_done()) {
             return Ok(None);
         }
-        let again = run(&self.call, &self.plan, faulted.rig.objects.clone(), None)?;
+        let again = self.rerun(&faulted.rig.objects)?;
         Ok(self.check_end("rerun", "the run failed, and running again", &again, &references, removed))
     }
 

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use windlass::{Call, Ceiling, Cluster, Event, Guest, Job, Output, Snapshot, Values};
+use windlass::{Call, Ceiling, Cluster, Guest, Job, Output, Snapshot, Values};
 
 use super::PostRender;
 use crate::flags::{self, With};
@@ -98,7 +98,7 @@ impl<'a> Expander<'a> {
 
     async fn render(&self, call: Call) -> Result<Vec<Value>> {
         let terminal = self.terminal.clone();
-        let call = call.with(self.ceiling.clone(), Call::allow).on_event(move |event: Event| terminal.event(&event));
+        let call = call.with(self.ceiling.clone(), Call::allow).on_event(move |event| terminal.event(event));
         let outcome = call.run(self.cluster.clone()).await?;
         match (outcome.exit_code(), outcome.output) {
             (0, Some(Output::Objects(objects))) => Ok(objects),

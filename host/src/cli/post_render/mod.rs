@@ -38,7 +38,8 @@ impl PostRender {
     /// Prints nothing unless every call succeeds.
     pub async fn run(mut self, terminal: &Terminal) -> Result<()> {
         // Helm hands on its environment, though not its flags.
-        self.kubeconfig.context = self.kubeconfig.context.or(std::env::var("HELM_KUBECONTEXT").ok().filter(|name| !name.is_empty()));
+        self.kubeconfig.context =
+            self.kubeconfig.context.or(std::env::var("HELM_KUBECONTEXT").ok().filter(|name| !name.is_empty()));
         let mut input = Vec::new();
         std::io::stdin().take(LONGEST_INPUT as u64 + 1).read_to_end(&mut input).context("standard input")?;
         ensure!(input.len() <= LONGEST_INPUT, "standard input: larger than the limit of {} MiB", LONGEST_INPUT >> 20);

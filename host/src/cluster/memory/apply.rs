@@ -12,7 +12,7 @@ use crate::object::{self, Path, at, items};
 const OTHERS: &str = "";
 
 /// The fields that each manager has applied. A field that is set, and is nobody's here, is the others'.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Managers(BTreeMap<String, BTreeSet<Path>>);
 
 impl Managers {

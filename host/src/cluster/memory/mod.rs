@@ -48,10 +48,12 @@ impl Snapshot {
             Effect::Get(scope) => self.store.get(&self.api(scope)?, scope),
             Effect::List { of, after } => Ok(self.store.page(&self.api(of)?, of, after.as_deref())?.into()),
             Effect::Write(write) => {
-                if self.api(&write.to)?.kind.is_empty() {
+                let mut api = self.api(&write.to)?;
+                if api.kind.is_empty() {
                     Arc::make_mut(&mut self.catalog).learn_from_write(write);
+                    api = self.api(&write.to)?;
                 }
-                self.store.write(&self.api(&write.to)?, write)
+                self.store.write(&api, write)
             }
             Effect::Wait(wait) => Ok(TargetState::answer(self.wait(wait, dry_run && self.store.was_written()))),
         }

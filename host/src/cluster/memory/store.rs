@@ -20,7 +20,7 @@ pub struct Key {
     pub name: Arc<str>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Store {
     objects: BTreeMap<Key, Arc<Value>>,
     pub(super) managers: BTreeMap<Key, Arc<Managers>>,

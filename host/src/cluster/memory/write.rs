@@ -74,16 +74,19 @@ impl Store {
         let given = |field| Some(patched.meta(field)).filter(|value| !value.is_empty());
         check_preconditions(&current, given("uid"), given("resourceVersion"))?;
 
-        let mut next = match write.to.subresource {
-            Some(Subresource::Scale) => with_field(current.clone(), "/spec/replicas", &patched),
-            Some(Subresource::Status) => with_field(current.clone(), "/status", &patched),
-            None if api.has_status => with_field(patched, "/status", &current),
-            None => patched,
-        };
-        if Key::of(&api.resource, &next) != *key {
+        let mut next = if write.to.subresource.is_some() { current.clone() } else { patched.take() };
+        match write.to.subresource {
+            Some(Subresource::Scale) => {
+                json_patch::merge(&mut next, &json!({"spec": {"replicas": patched["spec"]["replicas"]}}))
+            }
+            Some(Subresource::Status) => copy_field(&mut next, "status", &patched),
+            None if api.has_status => copy_field(&mut next, "status", &current),
+            None => {}
+        }
+        if (next.namespace(), next.name()) != (current.namespace(), current.name()) {
             return Err(Reason::Invalid.because("a patch cannot rename an object"));
         }
-        next = SERVERS_OWN.iter().fold(next, |next, field| with_field(next, &format!("/metadata/{field}"), &current));
+        SERVERS_OWN.iter().for_each(|field| copy_field(&mut next["metadata"], field, &current["metadata"]));
         next = tidy(object::as_stored(&api.resource, next))?;
         if object::is_terminating(&current) && finalizers(&next).iter().any(|new| !finalizers(&current).contains(new)) {
             return Err(Reason::Invalid.because("no finalizer can be added to an object that is being deleted"));
@@ -123,18 +126,17 @@ fn check_preconditions(current: &Value, uid: Option<&str>, version: Option<&str>
     Ok(())
 }
 
-/// `object`, with the field at `pointer` as `source` has it.
-fn with_field(mut object: Value, pointer: &str, source: &Value) -> Value {
-    let (parent, key) = pointer.rsplit_once('/').unwrap_or_default();
-    object::remove(&mut object, parent, key);
-    match source.pointer(pointer) {
-        Some(value) => object::merged(object, &object::nested(&object::parse_pointer(pointer), value.clone())),
-        None => object,
+/// Makes a field of a map as `source` has it.
+fn copy_field(map: &mut Value, key: &str, source: &Value) {
+    match (map.as_object_mut(), source.get(key)) {
+        (Some(map), Some(value)) => drop(map.insert(key.to_owned(), value.clone())),
+        (Some(map), None) => drop(map.remove(key)),
+        (None, _) => {}
     }
 }
 
 /// Checks the labels and annotations, and drops empty metadata as the server does.
-pub(super) fn tidy(mut object: Value) -> Answer {
+fn tidy(mut object: Value) -> Answer {
     for (field, is_sound) in [("labels", is_label_value as fn(&str) -> bool), ("annotations", |_| true)] {
         let mut entries = object["metadata"][field].as_object().into_iter().flatten();
         if let Some((key, _)) = entries.find(|(key, value)| !is_label_key(key) || !value.as_str().is_some_and(is_sound))
