@@ -4,7 +4,9 @@ steps:
 - ok: {discover: {resource: horizontalpodautoscalers.autoscaling}}
 - ok: {discoverKind: {apiVersion: apps/v1, kind: Deployment}}
 - NotInstalled: {discover: {resource: gadgets.contract.test}}
-- NotInstalled: {discover: {resource: widgets.contract.test, version: v2}}
+- Invalid: {list: {of: {resource: widgets.contract.test, version: v2}}}
+- NotInstalled: {list: {of: {resource: gadgets.contract.test, version: v2}}}
+- NotInstalled: {discoverKind: {apiVersion: contract.test/v2, kind: Widget}}
 - NotInstalled: {discoverKind: {apiVersion: nowhere.test/v1, kind: Widget}}
 - NotInstalled: {list: {of: {resource: gadgets.nowhere.test}}}
 - ok: {get: {resource: configmaps, namespace: shop, name: a}}

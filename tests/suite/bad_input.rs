@@ -92,6 +92,7 @@ fn no_cluster_is_a_wrong_call_and_a_dead_one_is_a_failure() {
     let dead = scratch.file("dead", config.to_string());
     refused(migrate().on(&dead), 1, "Connection refused");
     refused(migrate().words("--context b").on(&dead), 2, "no context \"b\"");
+    refused(migrate().words("--context a"), 2, "there is no kubeconfig to find \"a\" in");
     windlass(GROUPS).on(&dead).exits(0);
 }
 
@@ -110,7 +111,17 @@ fn a_recording_overwrites_no_input_and_a_wrong_call_no_recording() {
         2,
         "cannot be written",
     );
+    refused(windlass(format!("{GROUPS} --files {} --record {values}", scratch.path(""))), 2, "would be overwritten");
     windlass(format!("{GROUPS} --record {values}")).exits(0);
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&std::fs::metadata(values).unwrap()) & 0o777, 0o600);
+}
+
+#[test]
+fn a_result_that_cannot_be_printed_is_a_failure() {
+    let printing_to =
+        |file| client("sh", "-c").arg(format!("windlass migrate platform --to 48 --objects examples/cluster > {file}"));
+    printing_to("/dev/full").exits(1).says("standard output");
+    printing_to("/dev/null").exits(0);
 }
 
 #[test]

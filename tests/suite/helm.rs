@@ -125,11 +125,11 @@ fn a_template_renders_to_what_job_prints() {
 #[test]
 fn all_but_the_calls_passes_through_byte_for_byte() {
     let (before, after) = (
-        "\u{feff}# a comment\r\na:   'windlass.dev/v1'\r\n---\nb: |\n  ---\n",
+        "\u{feff}# a comment\r\na:   'windlass.dev/v1'\r\n---\nb: |\n  ---\n...\n",
         "--- # odd\n{{ not yaml\n...\n---\nc: 010",
     );
     assert_eq!(windlass("post-render").input(format!("{before}{after}")).exits(0).stdout, format!("{before}{after}"));
-    let output = windlass("post-render").input(format!("{before}---\n{CALL}{after}")).exits(0).stdout;
+    let output = windlass("post-render").input(format!("{before}{CALL}{after}")).exits(0).stdout;
     let expanded = yaml(output.strip_prefix(before).unwrap().strip_suffix(after).unwrap());
     assert_eq!(
         expanded.iter().map(|object| object["kind"].as_str().unwrap()).collect::<Vec<_>>(),
@@ -139,7 +139,7 @@ fn all_but_the_calls_passes_through_byte_for_byte() {
     let failed = windlass("post-render")
         .input(format!("{before}---\n{}", CALL.replace("task:", "tsak:")))
         .exits(2)
-        .says("line 6")
+        .says("line 7")
         .says("tsak");
     assert_eq!(failed.stdout, "");
 }

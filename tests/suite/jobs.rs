@@ -96,6 +96,12 @@ fn watch_appears_only_where_a_wait_exists() {
 }
 
 #[test]
+fn a_job_for_a_range_with_a_gap_is_refused() {
+    windlass("job platform --from 42 --to 56").exits(2).says("no migration 50");
+    windlass("job platform --from 51 --to 56").exits(0);
+}
+
+#[test]
 fn a_pod_passes_the_restricted_standard() {
     let (lab, job) = (lab::borrow(), objects(format!("job {TEARDOWN}")).pop().unwrap());
     let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});

@@ -114,6 +114,20 @@ fn a_runner_that_loses_its_lease_writes_no_more() {
 }
 
 #[test]
+fn a_runner_that_was_paused_past_its_lease_writes_no_more() {
+    let lab = lab_with(3);
+    let (proxy, open) = gated(&lab);
+    let runner = migrate().words("--concurrency 1").on(&proxy.kubeconfig).start();
+    until_patches(&proxy, 2);
+    runner.signal("STOP");
+    open.store(true, Ordering::SeqCst);
+    std::thread::sleep(std::time::Duration::from_secs(11));
+    runner.signal("CONT");
+    runner.wait().exited(1).says("could not be renewed in time");
+    assert_eq!((version(&lab), pinned(&lab)), ("47".into(), 2));
+}
+
+#[test]
 fn a_long_list_is_whole_even_when_its_token_expires() {
     let lab = lab_with(1100);
     let (admin, expired) = (Api::clone(&lab), AtomicBool::new(false));

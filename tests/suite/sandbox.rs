@@ -114,6 +114,14 @@ fn a_helper_cannot_write_and_a_swallowed_denial_is_not_clean() {
 }
 
 #[test]
+fn a_flood_of_denied_requests_counts_against_the_log() {
+    let scratch = Scratch::new();
+    let denied = |times| scratch.raw(Some(json!([])), json!([vec![json!({"get": map("a")}); times]]));
+    denied(50_001).exits(1).says("logged past the limit").hides("\"event\":\"info\"");
+    denied(10).exits(0);
+}
+
+#[test]
 fn a_guest_from_elsewhere_stays_under_its_ceiling() {
     let (lab, scratch) = (lab::borrow(), Scratch::new());
     lab.namespace("shop");

@@ -12,6 +12,7 @@ fn sweep(scratch: &Scratch, task: &str) -> Program {
         config_map("web", json!({"metadata": {"labels": {"role": "web"}}})),
         config_map("stuck", json!({"metadata": {"finalizers": ["example.org/hold"]}})),
         config_map("old", json!({"data": {"k": "precious"}})),
+        config_map("token", json!({"kind": "Secret", "stringData": {"k": "affirmative"}})),
     ]);
     windlass(format!(
         "sweep {} {task} -n shop --objects {objects} --recordings {}",
@@ -23,7 +24,11 @@ fn sweep(scratch: &Scratch, task: &str) -> Program {
 #[test]
 fn each_planted_flaw_is_found_and_its_mended_twin_passes() {
     for (task, finding, shown) in [
-        ("list-as-empty", "success/unavailable/list/configmaps", "-     done: \"yes\""),
+        (
+            "list-as-empty",
+            "success/unavailable/list/configmaps",
+            "-   annotations:\n    -     done: redacted-secret-000001",
+        ),
         ("count", "success/forbidden/list/configmaps", "- 1\n    + 0"),
         ("refusal-as-expiry", "forced/forbidden/wait/configmaps", "patch configmaps shop/stuck"),
         ("", "stamp/forbidden/patch/configmaps", "ConfigMap shop/web"),
@@ -33,7 +38,7 @@ fn each_planted_flaw_is_found_and_its_mended_twin_passes() {
         let scratch = Scratch::new();
         sweep(&scratch, task).words("--set mended=true").exits(0).says(", 0 findings\n");
         assert!(!fs::exists(scratch.path("findings")).unwrap());
-        sweep(&scratch, task).exits(1).says(&format!("finding {finding}\n")).says(shown);
+        sweep(&scratch, task).exits(1).says(&format!("finding {finding}\n")).says(shown).hides("affirmative");
         windlass(format!("test {}", scratch.path("findings"))).exits(0);
     }
 }
@@ -81,4 +86,5 @@ fn alike_effects_are_sampled_and_it_says_so() {
 #[test]
 fn a_task_that_fails_unfaulted_cannot_be_swept() {
     sweep(&Scratch::new(), "panic").exits(1).says("nothing to compare with");
+    windlass("sweep platform --to 47 --objects examples/cluster").exits(2).says("no migration runs");
 }

@@ -61,7 +61,8 @@ pub fn describe(guest: fn() -> Guest, task: &str, input: &str) -> Result<String,
 }
 
 pub fn run(guest: fn() -> Guest, task: &str, input: &str) -> Result<String, tasks::Failure> {
-    Ok(encode(&enter(guest).find(task)?.run(&decode::<Input>(input))?))
+    // The instance ends with this call, so freeing a large output piece by piece would be wasted.
+    Ok(encode(&*std::mem::ManuallyDrop::new(enter(guest).find(task)?.run(&decode::<Input>(input))?)))
 }
 
 fn enter(guest: fn() -> Guest) -> Guest {

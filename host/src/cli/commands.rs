@@ -6,13 +6,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use serde_json::{Value, json};
-use tokio::signal::unix::{SignalKind, signal};
-use windlass::{Call, CancellationToken, Job, Loader, Snapshot, Story, to_yaml_documents};
+use windlass::{Call, Job, Loader, Snapshot, Story, to_yaml_documents};
 
 use crate::flags::{self, Bounds, Format, GuestArg, Input, Printing, Running, Selection, With};
 use crate::kubeconfig::Kubeconfig;
 use crate::terminal::Terminal;
-use crate::{build, inspect, new, post_render, prove};
+use crate::{build, inspect, new, post_render, prove, signals};
 
 /// Runs a Helm chart's helpers, hooks and migrations as sandboxed, recorded WebAssembly guests
 #[derive(Parser)]
@@ -233,22 +232,7 @@ impl Cli {
 async fn run(call: Call, guest: &GuestArg, running: &Running, terminal: &Terminal) -> Result<u8> {
     let (call, cluster) = running.apply(call, guest)?;
     let listener = terminal.clone();
-    terminal.finish(call.cancel_on(on_signal()?).on_event(move |event| listener.event(event)).run(cluster).await?)
-}
-
-/// The first SIGTERM or Ctrl-C lets the run close in order. A second ends the process.
-fn on_signal() -> Result<CancellationToken> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let token = CancellationToken::new();
-    let cancel = token.clone();
-    tokio::spawn(async move {
-        for _ in 0..2 {
-            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
-            cancel.cancel();
-        }
-        std::process::exit(1)
-    });
-    Ok(token)
+    terminal.finish(call.cancel_on(signals::token()?).on_event(move |event| listener.event(event)).run(cluster).await?)
 }
 
 impl Deploying {

@@ -182,20 +182,22 @@ impl Running {
 
     fn check_record(&self, guest: &GuestArg) -> Result<()> {
         let Some(record) = self.record.as_ref().and_then(|record| record.canonicalize().ok()) else { return Ok(()) };
+        let kubeconfigs = self.kubeconfig.paths();
         let inputs = self
             .input
             .values
             .iter()
+            .chain(&self.input.files)
             .chain(&self.objects)
             .chain(&self.replay)
             .chain(&self.allow)
-            .chain(&self.kubeconfig.kubeconfig);
-        for input in inputs.map(PathBuf::as_path).chain([Path::new(&guest.guest)]) {
-            ensure!(
-                input.canonicalize().ok().as_ref() != Some(&record),
-                "--record: {} is an input of this call, and would be overwritten",
-                input.display()
-            );
+            .chain(&kubeconfigs);
+        let is_recording = record.extension().is_some_and(|extension| extension == "jsonl");
+        for input in
+            inputs.map(PathBuf::as_path).chain([Path::new(&guest.guest)]).filter_map(|input| input.canonicalize().ok())
+        {
+            let is_input = record == input || (record.starts_with(&input) && !is_recording);
+            ensure!(!is_input, "--record: {} is an input of this call, and would be overwritten", record.display());
         }
         Ok(())
     }

@@ -103,10 +103,13 @@ impl Kubeconfig {
             })?;
             merged = Some(merged.unwrap_or_default().merge(file)?);
         }
+        if let (Some(name), None) = (&self.context, &merged) {
+            bail!("--context: there is no kubeconfig to find {name:?} in");
+        }
         Ok(merged)
     }
 
-    fn paths(&self) -> Vec<PathBuf> {
+    pub fn paths(&self) -> Vec<PathBuf> {
         match (&self.kubeconfig, std::env::var_os("KUBECONFIG").filter(|listed| !listed.is_empty())) {
             (Some(path), _) => vec![path.clone()],
             (None, Some(listed)) => std::env::split_paths(&listed).collect(),

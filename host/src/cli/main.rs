@@ -8,6 +8,7 @@ mod kubeconfig;
 mod new;
 mod post_render;
 mod prove;
+mod signals;
 mod terminal;
 
 use std::process::ExitCode;

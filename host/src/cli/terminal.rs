@@ -3,9 +3,10 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use console::Style;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -22,13 +23,19 @@ pub struct Terminal {
     format: Format,
     /// A status line, where there is a person to see it.
     status: Option<ProgressBar>,
+    /// Why an event could not be printed. That does not stop a run, but it is then no success.
+    lost: Arc<OnceLock<String>>,
 }
 
 impl Terminal {
     pub fn new(format: Format) -> Self {
         let is_watched = format == Format::Text && io::stderr().is_terminal();
         let style = || ProgressStyle::with_template("{spinner} {elapsed} {wide_msg}").expect("the template is valid");
-        Self { format, status: is_watched.then(|| ProgressBar::new_spinner().with_style(style())) }
+        Self {
+            format,
+            status: is_watched.then(|| ProgressBar::new_spinner().with_style(style())),
+            lost: Arc::default(),
+        }
     }
 
     /// Prints what a command has made: as `text`, or as an event with the fields of `fields`.
@@ -69,12 +76,12 @@ impl Terminal {
         }
     }
 
-    /// The last event is left to [`finish`](Self::finish), which can fail.
+    /// The last event is left to [`finish`](Self::finish), which has the exit status.
     pub fn event(&self, event: &Event) {
         let (style, text) = match event {
             Event::Finished(_) => return,
-            _ if self.format == Format::Json => return drop(self.json(event)),
-            Event::Diff { change, object, diff, .. } => return drop(self.diff(change, object, diff)),
+            _ if self.format == Format::Json => return self.note_loss(self.json(event)),
+            Event::Diff { change, object, diff, .. } => return self.note_loss(self.diff(change, object, diff)),
             Event::Started { guest, task, .. } => return self.busy(&format!("{guest} {task}")),
             Event::Migration { number, about, .. } => (Style::new().bold(), format!("migration {number}: {about}")),
             Event::Step { name, .. } => (Style::new().bold(), name.clone()),
@@ -93,22 +100,15 @@ impl Terminal {
 
     pub fn finish(&self, outcome: Outcome) -> Result<u8> {
         let status = outcome.exit_code();
-        match (self.format, &outcome.output) {
-            (Format::Json, _) => self.json(&Event::Finished(outcome))?,
-            (Format::Text, Some(output)) if outcome.is_clean() => self.print(output.to_string())?,
-            (Format::Text, output) => {
-                output.iter().try_for_each(|output| self.print(output.to_string()))?;
-                let style = if outcome.is_clean() {
-                    Style::new().green()
-                } else if outcome.is_done() {
-                    Style::new().yellow()
-                } else {
-                    Style::new().red()
-                };
-                self.say(&style, &outcome.to_string().replace('\n', "\n  "));
-            }
+        if self.format == Format::Json {
+            self.note_loss(self.json(&Event::Finished(outcome)));
+        } else {
+            outcome.output.iter().for_each(|output| self.note_loss(self.print(output.to_string())));
+            self.summarise(&outcome);
+            // The process is about to end, and a helper's objects take milliseconds to free.
+            std::mem::forget(outcome);
         }
-        Ok(status)
+        self.lost.get().map_or(Ok(status), |cause| Err(anyhow!("{cause}").context(Failed(1))))
     }
 
     /// Reports an error, and returns its exit status.
@@ -124,6 +124,22 @@ impl Terminal {
         }
         self.say(&Style::new().red(), &format!("error: {message}"));
         status
+    }
+
+    fn summarise(&self, outcome: &Outcome) {
+        let style = match (outcome.is_done(), outcome.is_clean()) {
+            (_, true) if outcome.output.is_some() => return,
+            (_, true) => Style::new().green(),
+            (true, false) => Style::new().yellow(),
+            (false, _) => Style::new().red(),
+        };
+        self.say(&style, &outcome.to_string().replace('\n', "\n  "));
+    }
+
+    fn note_loss(&self, printed: Result<()>) {
+        if let Err(error) = printed {
+            self.lost.get_or_init(|| format!("{error:#}"));
+        }
     }
 
     fn diff(&self, change: &str, object: &str, diff: &str) -> Result<()> {

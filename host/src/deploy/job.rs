@@ -85,6 +85,9 @@ impl Job {
     }
 
     pub(super) fn build(&self, plan: &Plan, blanks: &mut impl Blanks) -> Result<Vec<Value>, Error> {
+        if let (Work::MigrateTo(target), first @ 1..) = (&plan.work, self.call.first_migration) {
+            plan.check_range(first, *target)?;
+        }
         let names = Names::new(plan)?;
         let phases = self.phases(plan, &names.needs)?;
         let roles = rbac::roles(&self.call, plan, &names, &self.definitions)?;

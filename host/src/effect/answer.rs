@@ -109,6 +109,11 @@ impl Api {
         in_group(&self.kind, split_group(&self.resource).1)
     }
 
+    /// For a request at a version that does not serve the resource. Its objects exist, so it is not "not installed".
+    pub fn not_at(&self, version: &str) -> EffectError {
+        Reason::Invalid.because(format_args!("the resource is served at {}, and not at {version}", self.version))
+    }
+
     /// Refuses a namespace that the resource does not have: ignoring it would carry a request out of its grant.
     pub fn check_collection(&self, scope: &Scope) -> Answer<()> {
         if !self.namespaced && scope.namespace.is_some() {

@@ -66,8 +66,8 @@ impl Ceiling {
     pub(crate) fn admit(&self, effect: &Effect, dry_run: bool) -> Answer<()> {
         for scope in effect.scopes() {
             for verb in Verb::needed_by(effect) {
-                let permits = |verb: &Verb| verb.in_rbac().iter().all(|verb| self.permits(verb, scope));
-                if !permits(verb) && !(dry_run && verb.writes() && permits(&Verb::Get)) {
+                let may_pretend = || dry_run && verb.writes() && self.permits("get", &scope.whole());
+                if !verb.in_rbac().iter().all(|verb| self.permits(verb, scope)) && !may_pretend() {
                     return Err(Reason::Denied.because(format!(
                         "the ceiling does not let this guest {verb} {scope}; review what `windlass rbac` prints, and pass it with --allow"
                     )));

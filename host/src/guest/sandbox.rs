@@ -180,7 +180,11 @@ async fn perform(
             bail!("the run is over")
         }
     };
-    if !answers.is_empty() && session.stopped().is_none() {
+    let goes_on = !answers.is_empty() && session.stopped().is_none();
+    let mut denials =
+        answers.iter().filter_map(|answer| answer.as_ref().err().filter(|error| error.reason == Reason::Denied));
+    denials.try_for_each(|denial| state.log(denial.message.len()))?;
+    if goes_on {
         store.set_fuel(limits::GUEST_FUEL)?;
     }
     Ok(answers.into_iter().map(lower).collect())
@@ -232,17 +236,23 @@ impl State {
                 return Ok(());
             }
         };
+        self.log(event.texts_mut().iter().map(|text| text.len()).sum())?;
+        if let Some((session, _)) = &self.run {
+            session.emit(event);
+        }
+        Ok(())
+    }
+
+    /// Counts a line that the guest has logged, or has made the host log.
+    fn log(&mut self, bytes: usize) -> wasmtime::Result<()> {
         self.logged_lines += 1;
-        self.logged_bytes += event.texts_mut().iter().map(|text| text.len()).sum::<usize>();
+        self.logged_bytes += bytes;
         ensure!(
             self.logged_lines <= limits::LOG_LINES && self.logged_bytes <= limits::LOG_BYTES,
             "it logged past the limit of {} lines or {}",
             limits::LOG_LINES,
             limits::mib(limits::LOG_BYTES),
         );
-        if let Some((session, _)) = &self.run {
-            session.emit(event);
-        }
         Ok(())
     }
 }

@@ -1,9 +1,9 @@
 //! Writing a recording. Without one, the journal still learns the secrets that logs and diffs must not show.
 
 use std::borrow::Cow;
-use std::fs::{File, OpenOptions};
+use std::fs::{File, OpenOptions, Permissions};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -145,12 +145,19 @@ impl Tape {
     }
 
     fn flush(&mut self) -> Result<(), Error> {
-        let create = || OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(&self.to.path);
-        let file = self.file.take().map_or_else(create, Ok);
+        let file = self.file.take().map_or_else(|| create_private(&self.to.path), Ok);
         let written = file.and_then(|file| self.file.insert(file).write_all(&self.pending));
         self.pending.clear();
         written.map_err(|error| Error::file(&self.to.path, format!("the recording cannot be written: {error}")))
     }
+}
+
+fn create_private(path: &Path) -> io::Result<File> {
+    let file = OpenOptions::new().write(true).create(true).truncate(true).mode(0o600).open(path)?;
+    if file.metadata().is_ok_and(|existing| existing.is_file() && existing.mode() & 0o077 != 0) {
+        file.set_permissions(Permissions::from_mode(0o600))?;
+    }
+    Ok(file)
 }
 
 fn write_line(mut out: impl Write, line: &Line<'_>) -> io::Result<()> {

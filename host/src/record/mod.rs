@@ -1,5 +1,5 @@
 //! Recordings: JSON Lines that hold a run's input, each effect with its answer, and the outcome.
-//! `docs/recordings.md` defines the format.
+//! `docs/testing.md` defines the format.
 
 mod journal;
 mod reader;

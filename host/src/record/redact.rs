@@ -82,6 +82,13 @@ impl Redactor {
         answer
     }
 
+    pub fn learn(&mut self, resource: &str, object: &Value) {
+        self.secrets.note_name(object.name());
+        if self.holds_secrets(resource) {
+            self.conceal(resource, &mut object.clone());
+        }
+    }
+
     /// Makes an object fit for a diff. A string that holds marked secrets among other things is hidden whole.
     pub fn for_diff(&mut self, resource: &str, object: &mut Value) {
         self.conceal(resource, object);

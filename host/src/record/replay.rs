@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::reader::Reader;
-use super::secrets::has_placeholder;
+use super::secrets::stands_for;
 use super::{Header, Line, RecordedCall};
 use crate::effect::{Answer, Effect};
 use crate::yaml::to_yaml;
@@ -69,7 +69,7 @@ impl Replay {
         };
         match (verdict, &answer) {
             (Ok(()), _) => Ok(answer),
-            (Err(now), Err(then)) if now.reason == then.reason => Ok(answer),
+            (Err(now), Err(then)) if now.reason == then.reason || then.ends_the_run() => Ok(answer),
             (Err(now), _) => {
                 let why = format!("effect {id}, {effect}, was sent then and is refused now");
                 Err(divergence(&place, &why, &json!({"grant": "allows it"}), &json!({"grant": now.message})))
@@ -137,7 +137,7 @@ fn excuse_secrets(recorded: &Value, now: &mut Value) {
             now.iter_mut().for_each(|(key, now)| excuse_secrets(recorded.get(key).unwrap_or(&Value::Null), now));
         }
         (Value::Array(recorded), Value::Array(now)) => recorded.iter().zip(now).for_each(|(a, b)| excuse_secrets(a, b)),
-        (Value::String(text), now) if has_placeholder(text) => *now = recorded.clone(),
+        (Value::String(text), now) if stands_for(text, now) => *now = recorded.clone(),
         _ => {}
     }
 }

@@ -25,9 +25,30 @@ pub enum Role {
     Data,
 }
 
-pub fn has_placeholder(text: &str) -> bool {
+/// Whether `given` is `redacted` with anything in place of each placeholder.
+pub fn stands_for(redacted: &str, given: &Value) -> bool {
+    let example = format!("{PLACEHOLDER}000000");
     // Whole groups of three bytes have the same base64 whatever follows them.
-    text.contains(PLACEHOLDER) || text.contains(&BASE64_STANDARD.encode(&PLACEHOLDER[..PLACEHOLDER.len() / 3 * 3]))
+    let encoded =
+        (BASE64_STANDARD.encode(&PLACEHOLDER[..PLACEHOLDER.len() / 3 * 3]), BASE64_STANDARD.encode(&example).len());
+    let mut literals = vec![redacted];
+    for (start, length) in [(PLACEHOLDER.to_owned(), example.len()), encoded] {
+        let around = |text| {
+            let parts = str::split(text, start.as_str()).enumerate();
+            parts.map(|(at, part)| part.get(if at == 0 { 0 } else { length - start.len() }..).unwrap_or_default())
+        };
+        literals = literals.into_iter().flat_map(around).collect();
+    }
+    match (literals.as_slice(), given) {
+        (["", ""], Value::Number(_)) => true,
+        ([first, between @ .., last], Value::String(given)) => {
+            let inner = given.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+            inner
+                .and_then(|inner| between.iter().try_fold(inner, |rest, literal| Some(rest.split_once(literal)?.1)))
+                .is_some()
+        }
+        _ => false,
+    }
 }
 
 #[derive(Clone, Default)]

@@ -99,6 +99,7 @@ impl Story {
             Event::Step { name } => (true, name),
             Event::Info { message } => (false, message),
             Event::Warning { message } => (false, format!("warning: {message}")),
+            Event::Problem { message } => (false, format!("problem: {message}")),
             Event::Residue { object, why } => (false, format!("left behind: {object}: {why}")),
             Event::Stamped { version } => (false, format!("stamped version {version}")),
             _ => return,

@@ -1,24 +1,33 @@
 //! What ends a run from outside: its deadline, a cancellation, a lost Lease.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 use crate::effect::{Answer, EffectError, Reason};
+use crate::locked;
 
 #[derive(Clone, Debug)]
 pub struct Halt {
     interrupted: CancellationToken,
     cause: Arc<OnceLock<String>>,
+    /// Until when a Lease that has been taken can be relied on.
+    leased_until: Arc<Mutex<Option<Instant>>>,
     allowed: Duration,
     deadline: Instant,
 }
 
 impl Halt {
     pub fn new(allowed: Duration, cancel: &CancellationToken) -> Self {
-        Self { interrupted: cancel.child_token(), cause: Arc::default(), allowed, deadline: Instant::now() + allowed }
+        Self {
+            interrupted: cancel.child_token(),
+            cause: Arc::default(),
+            leased_until: Arc::default(),
+            allowed,
+            deadline: Instant::now() + allowed,
+        }
     }
 
     pub fn interrupt(&self, cause: String) {
@@ -26,8 +35,16 @@ impl Halt {
         self.interrupted.cancel();
     }
 
+    pub fn leased_until(&self, end: Instant) {
+        *locked(&self.leased_until) = Some(end);
+    }
+
     /// Whether another request may be sent.
     pub fn check(&self) -> Answer<()> {
+        // If the whole process has been paused, this may be asked before the Lease's own task has had its turn.
+        if locked(&self.leased_until).is_some_and(|end| Instant::now() >= end) {
+            self.interrupt("the Lease was lost: it could not be renewed in time".into());
+        }
         if self.interrupted.is_cancelled() || Instant::now() >= self.deadline { Err(self.error()) } else { Ok(()) }
     }
 

@@ -3,10 +3,11 @@
 mod account;
 mod halt;
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard};
 use std::time::Duration;
 
-use futures::{StreamExt, TryStreamExt, stream};
+use futures::{StreamExt, stream};
 
 pub use self::account::{Account, Listener};
 pub use self::halt::Halt;
@@ -39,18 +40,22 @@ impl Session {
             self.backend.connect().await?;
         }
 
-        let (batch, verdicts) = (&batch, &verdicts);
-        let mut answers: Vec<(usize, Answer)> = stream::iter(0..batch.len())
-            .map(|at| async move { Ok::<_, Error>((at, self.journaled(&batch[at], verdicts[at].clone()).await?)) })
-            .buffer_unordered(self.bounds.at_once())
-            .try_collect()
-            .await?;
+        // After such an error nothing more begins, but what is under way is seen to its end.
+        let (batch, verdicts, failed) = (&batch, &verdicts, &AtomicBool::new(false));
+        let one = |at: usize| async move {
+            let answer = self.journaled(&batch[at], verdicts[at].clone()).await;
+            failed.fetch_or(answer.is_err(), Relaxed);
+            (at, answer)
+        };
+        let begun = stream::iter((0..batch.len()).take_while(|_| !failed.load(Relaxed))).map(one);
+        let mut answers: Vec<_> = begun.buffer_unordered(self.bounds.at_once()).collect().await;
         answers.sort_unstable_by_key(|(at, _)| *at);
+        let answers: Vec<Answer> = answers.into_iter().map(|(_, answer)| answer).collect::<Result<_, _>>()?;
 
-        for (at, answer) in &answers {
-            answer.iter().for_each(|answer| guard.observe(&batch[*at], answer));
+        for (effect, answer) in batch.iter().zip(&answers) {
+            answer.iter().for_each(|answer| guard.observe(effect, answer));
         }
-        Ok(answers.into_iter().map(|(_, answer)| answer).collect())
+        Ok(answers)
     }
 
     /// The answer that ended the run, if one has.
@@ -87,7 +92,7 @@ impl Session {
         let answer = match (&self.backend, verdict) {
             (Backend::Replay(replay), verdict) => locked(replay).answer(effect, &redacted, verdict)?,
             (_, Ok(())) => self.bounded(effect).await.map_err(|error| error.about(effect)),
-            (_, Err(refusal)) => Err(refusal.about(effect)),
+            (_, Err(refusal)) => Err(self.halt.check().err().unwrap_or(refusal).about(effect)),
         };
         self.account().answered(id, effect, &answer)?;
         Ok(answer)

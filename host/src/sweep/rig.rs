@@ -70,6 +70,10 @@ impl Rig {
         self.unbroken(effect)
     }
 
+    pub fn migrated_nothing(&self, start: &Snapshot) -> bool {
+        self.ledger.as_ref().is_some_and(|ledger| self.stamps.is_empty() || start.store.object(ledger).is_none())
+    }
+
     fn unbroken(&mut self, effect: &Effect) -> Answer {
         match effect {
             Effect::Wait(_) => self.refused.clear(),

@@ -9,7 +9,7 @@ use super::fault::Fault;
 use super::rig::{self, Rig, Seen};
 use crate::call::{Plan, Stage};
 use crate::cluster::{Backend, Change, Key, Store};
-use crate::record::Work;
+use crate::record::{Redactor, Work};
 use crate::{Call, Error, Outcome, Output, Snapshot, locked, text};
 
 /// The objects that one finding shows.
@@ -48,6 +48,9 @@ impl Lab {
         let failure =
             format!("there is nothing to compare with, as the run without a fault ends in: {}", clean.outcome);
         match clean.outcome.exit_code() {
+            0 if clean.rig.migrated_nothing(&start) => {
+                Err(Error::Usage("no migration runs on these objects; they need a ledger below the target".into()))
+            }
             0 => Ok(Self { plan, call, start, clean, reruns: Mutex::default() }),
             1 => Err(Error::Task(failure)),
             _ => Err(Error::Usage(failure)),
@@ -68,7 +71,7 @@ impl Lab {
         Ok(self.check(&run, at, fault)?.map(|(check, what, difference)| {
             let name = format!("{check}/{}/{}/{}", fault.name(), effect.verb(), rig::resource(effect));
             let mut cause = format!("effect {}, {effect}: {}", at + 1, fault.name());
-            self.plan.recorded(false).0.text(&mut cause);
+            self.redactor(&run.rig.objects.store).text(&mut cause);
             Finding::new(name, Some(cause), what, difference)
         }))
     }
@@ -150,7 +153,7 @@ impl Lab {
             return Some((check, format!("{subject} does not succeed"), format!("  {}\n", run.outcome)));
         }
         if references.iter().all(|reference| reference.outcome.output != run.outcome.output) {
-            let mut redactor = self.plan.recorded(false).0;
+            let mut redactor = self.redactor(&run.rig.objects.store);
             let [clean, now] = [&self.clean.outcome, &run.outcome].map(|outcome| {
                 let mut outcome = outcome.clone();
                 redactor.output(&mut outcome);
@@ -166,6 +169,14 @@ impl Lab {
         ))
     }
 
+    /// One that knows every Secret that a run which ended in `store` can have read.
+    fn redactor(&self, store: &Store) -> Redactor {
+        let mut redactor = self.plan.recorded(false).0;
+        let objects = [&self.start.store, &self.clean.rig.objects.store, store].into_iter().flat_map(Store::iter);
+        objects.for_each(|(key, object)| redactor.learn(&key.resource, object));
+        redactor
+    }
+
     /// The objects that are as in none of the references, as diffs against the first.
     fn difference(&self, store: &Store, references: &[&Store], removed: &BTreeSet<Key>) -> Option<String> {
         let first = references.first()?;
@@ -177,7 +188,7 @@ impl Lab {
         });
         let changes: Vec<Change> = differing.collect();
         let more = changes.len().checked_sub(1)?.checked_sub(SHOWN).map(|more| format!("and {} more\n", more + 1));
-        let mut redactor = self.plan.recorded(false).0;
+        let mut redactor = self.redactor(store);
         let shown = changes.into_iter().take(SHOWN).map(|change| change.against_expected(&mut redactor));
         Some(shown.chain(more).collect())
     }

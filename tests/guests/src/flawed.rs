@@ -2,7 +2,7 @@
 
 use windlass_sdk::prelude::*;
 
-const DONE: Field = Field::label("done");
+const DONE: Field = Field::annotation("done");
 
 pub fn tasks() -> [Task; 6] {
     [
@@ -35,7 +35,7 @@ fn listed(input: &Input) -> Result<Vec<Object>> {
 }
 
 fn list_as_empty(input: &Input) -> Result {
-    Tally::send(listed(input)?.iter().filter_map(|map| map.ensure(DONE.set("yes")))).strict()
+    Tally::send(listed(input)?.iter().filter_map(|map| map.ensure(DONE.set("affirmative")))).strict()
 }
 
 fn refusal_as_expiry(input: &Input) -> Result {
@@ -66,7 +66,8 @@ fn delete_first(input: &Input) -> Result {
 }
 
 fn swallow_patch(input: &Input) -> Result {
-    let patches = maps(input).matching("role").list()?.into_iter().filter_map(|map| map.ensure(DONE.set("yes")));
+    let patches =
+        maps(input).matching("role").list()?.into_iter().filter_map(|map| map.ensure(DONE.set("affirmative")));
     let sent = Tally::send(patches);
     if is_mended(input) { sent.strict() } else { Ok(()) }
 }

@@ -65,7 +65,9 @@ async fn expand(expander: &mut Expander<'_>, document: &[u8], line: usize) -> Re
         return Ok(None);
     }
     let place = || format!("the document at line {line} of standard input");
-    let Some(mut object) = from_yaml(text.trim_start_matches('\u{feff}'), place())?.pop() else { return Ok(None) };
+    let mut parsed = from_yaml(text.trim_start_matches('\u{feff}'), place())?;
+    ensure!(parsed.len() <= 1, "{}: its lines do not end in line feeds", place());
+    let Some(mut object) = parsed.pop() else { return Ok(None) };
     if object["kind"] == "ResourceList"
         && object["apiVersion"].as_str().is_some_and(|version| version.starts_with("config.kubernetes.io/"))
     {
@@ -102,16 +104,17 @@ async fn expand_list(expander: &mut Expander<'_>, list: &Value) -> Result<Vec<Va
     Ok(items)
 }
 
-/// Cuts before each line that begins a document, which YAML allows nowhere else, not even inside a string.
+/// Cuts before each `---` and after each `...`. YAML allows such lines nowhere else, not even inside a string.
 fn documents(input: &[u8]) -> Vec<&[u8]> {
-    let (mut documents, mut start, mut end) = (Vec::new(), 0, 0);
+    let (mut cuts, mut at) = (vec![0], 0);
     for line in input.split_inclusive(|byte| *byte == b'\n') {
-        if line.strip_prefix(b"---").is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace)) {
-            documents.push(&input[start..end]);
-            start = end;
-        }
-        end += line.len();
+        let is = |marker: &[u8]| {
+            line.strip_prefix(marker).is_some_and(|rest| rest.first().is_none_or(u8::is_ascii_whitespace))
+        };
+        cuts.extend(is(b"---").then_some(at));
+        at += line.len();
+        cuts.extend(is(b"...").then_some(at));
     }
-    documents.push(&input[start..]);
-    documents
+    cuts.push(at);
+    cuts.windows(2).map(|ends| &input[ends[0]..ends[1]]).collect()
 }

@@ -68,16 +68,25 @@ impl<'a> Query<'a> {
 
 impl Live {
     pub async fn api(&self, scope: &Scope) -> Answer<Api> {
-        self.find(Query::of(scope, true)).await
+        self.find_resource(Query::of(scope, true)).await
     }
 
     pub(super) async fn api_afresh(&self, scope: &Scope) -> Answer<Api> {
-        self.find(Query::of(scope, false)).await
+        self.find_resource(Query::of(scope, false)).await
     }
 
     pub async fn api_of_kind(&self, api_version: &str, kind: &str) -> Answer<Api> {
         let ((group, version), asked) = (split_api_version(api_version), Instant::now());
         self.find(Query { group, version: Some(version), wanted: ("kind", kind), asked, from_cache: true }).await
+    }
+
+    async fn find_resource(&self, query: Query<'_>) -> Answer<Api> {
+        match (self.find(query).await, query.version) {
+            (Err(error), Some(version)) if error.reason == Reason::NotInstalled => {
+                Err(self.find(Query { version: None, ..query }).await?.not_at(version))
+            }
+            (found, _) => found,
+        }
     }
 
     async fn find(&self, mut query: Query<'_>) -> Answer<Api> {

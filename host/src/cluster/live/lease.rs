@@ -113,6 +113,7 @@ impl Claim {
         let renewing = async {
             let mut pause = RENEW_EVERY;
             loop {
+                self.live.halt.leased_until(renewed + TRUSTED_FOR);
                 let renewal = async {
                     sleep(pause).await;
                     let sent = Instant::now();

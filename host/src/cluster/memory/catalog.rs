@@ -34,7 +34,12 @@ impl Catalog {
             Some(crd) => served_by(crd),
             None => BUILT_IN.iter().filter(|api| api.resource == scope.resource).cloned().collect(),
         };
-        choose(defined, self.0.get(&scope.resource), scope.version.as_deref()).ok_or_else(not_installed)
+        match (defined.first(), scope.version.as_deref()) {
+            (Some(other), Some(version)) if defined.iter().all(|api| api.version != version) => {
+                Err(other.not_at(version))
+            }
+            (_, version) => choose(defined, self.0.get(&scope.resource), version).ok_or_else(not_installed),
+        }
     }
 
     pub fn of_type(&self, store: &Store, api_version: &str, kind: &str) -> Answer<Api> {

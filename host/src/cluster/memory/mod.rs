@@ -63,7 +63,8 @@ impl Snapshot {
     pub(crate) fn wait(&mut self, wait: &Wait, assumed: bool) -> Vec<TargetState> {
         let mut state = |target: &Target| match self.api(&target.of) {
             Err(error) if error.reason == Reason::NotInstalled && assumed => TargetState::met([]),
-            Err(_) => target.state([]),
+            Err(error) if error.reason == Reason::NotInstalled => target.state([]),
+            Err(error) => target.fail(TargetState::default(), error),
             Ok(api) => match self.store.all(&api, &target.of) {
                 Ok(objects) if assumed => self.store.assume(target, objects),
                 Ok(objects) => target.state(objects),
