@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::fmt::{self, Display};
-use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::Instant;
@@ -49,7 +48,7 @@ pub fn run(command: &[String]) {
     let (seconds, usage) = (began.elapsed().as_secs_f64(), getrusage(UsageWho::RUSAGE_CHILDREN).unwrap());
     assert!(status.success());
     let cpu_seconds = (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6;
-    writeln!(std::io::stdout(), "[{seconds}, {cpu_seconds}, {}]", usage.max_rss() as f64 / 1024.0).unwrap();
+    println!("[{seconds}, {cpu_seconds}, {}]", usage.max_rss() as f64 / 1024.0);
 }
 
 impl Display for Cost {

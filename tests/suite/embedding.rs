@@ -5,12 +5,12 @@ use std::process::Command;
 
 use futures::StreamExt;
 use serde_json::json;
-use windlass::{Call, CancellationToken, Cluster, Error, Event, Guest, Loader, Snapshot, Status};
+use windlass::{Call, CancellationToken, Cluster, Error, Event, Guest, Snapshot, Status};
 
 use crate::harness::*;
 
 fn platform() -> Guest {
-    Loader::new().cache(env!("CARGO_TARGET_TMPDIR")).bundled("platform").unwrap()
+    loader().bundled("platform").unwrap()
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The one integration-test binary. `harness` and `kubelet` are its tools, and every other module is a subject.
+//! The one integration-test binary. `harness`, `program` and `kubelet` are its tools; the rest are its subjects.
 
 mod bad_input;
 mod cache;
@@ -12,9 +12,11 @@ mod jobs;
 mod kubelet;
 mod migrations;
 mod own_guest;
+mod platform;
+mod program;
 mod recordings;
-mod removal;
 mod requests;
 mod sandbox;
 mod sweep;
 mod waits;
+mod workers;

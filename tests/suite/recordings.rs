@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fs;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::{Value, json};
 use windlass::{Call, Cluster, Guest, Loader, Snapshot, Suite, Values};
 
@@ -14,10 +13,6 @@ const TEARDOWN: &str = "run kubernetes pre-delete --release demo -n tenant-a";
 
 fn committed(name: &str) -> String {
     fs::read_to_string(root().join(format!("tests/recordings/{name}.jsonl"))).unwrap()
-}
-
-fn loader() -> Loader {
-    Loader::new().cache(env!("CARGO_TARGET_TMPDIR"))
 }
 
 #[test]
@@ -148,9 +143,8 @@ fn any_run_replays_from_a_recording_that_holds_no_secret() {
     let verbs = ["get", "list", "watch", "create", "patch", "delete"];
     let grant = ["configmaps", "secrets"].map(|resource| json!({"verbs": verbs, "resource": resource}));
     let grant = [&grant[..], &[json!({"verbs": ["get", "list", "watch"], "resource": "things.none.test"})]].concat();
-    let config = Config { rng_seed: RngSeed::Fixed(47), failure_persistence: None, cases: 100, ..Config::default() };
     let batches = prop::collection::vec(prop::collection::vec(any_effect(), 0..4), 0..5);
-    let checked = TestRunner::new(config).run(&batches, |batches| {
+    for_any(batches, |batches| {
         let call = Call::hook(&guest, "raw")
             .values(Values::new().merge(json!({"needs": {"grant": grant}, "batches": batches}))?);
         let (path, cluster) = (scratch.path("r.jsonl"), Cluster::in_memory(Snapshot::from_objects(objects.clone())?));
@@ -161,5 +155,4 @@ fn any_run_replays_from_a_recording_that_holds_no_secret() {
         prop_assert!(!recording.contains("a-long-password") && !recording.contains("YS1sb25nLXBhc3N3b3Jk"));
         Ok(())
     });
-    checked.unwrap();
 }

@@ -58,9 +58,8 @@ fn lint() -> Result<()> {
         "host/template/replay.rs",
     ]))?;
     cargo("clippy --locked --workspace --all-targets -- --deny warnings")?;
-    cargo(
-        "clippy --locked --package windlass --no-default-features --features k8s-openapi/earliest -- --deny warnings",
-    )?;
+    // The lab stands in for a program that embeds the library, and chooses a k8s-openapi version.
+    cargo("clippy --locked --package windlass --package lab --lib --no-default-features -- --deny warnings")?;
     run(Command::new("cargo")
         .args("doc --locked --workspace --no-deps".split(' '))
         .env("RUSTDOCFLAGS", "--deny warnings"))

@@ -1,15 +1,13 @@
 //! The commands, and what the simpler ones do.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, CommandFactory, Parser, Subcommand};
-use serde_json::{Value, json};
-use windlass::{Call, Job, Loader, Snapshot, Story, to_yaml_documents};
+use clap::{CommandFactory, Parser, Subcommand};
+use windlass::{Call, Loader, Story};
 
-use crate::flags::{self, Bounds, Format, GuestArg, Input, Printing, Running, Selection, With};
-use crate::kubeconfig::Kubeconfig;
+use crate::deploy::{Deploying, JobFlags};
+use crate::flags::{self, Format, GuestArg, Printing, Running, With};
 use crate::terminal::Terminal;
 use crate::{build, inspect, new, post_render, prove, signals};
 
@@ -129,45 +127,6 @@ Examples:
     },
 }
 
-/// What `rbac` and `job` share.
-#[derive(Args)]
-struct Deploying {
-    #[command(flatten)]
-    selection: Selection,
-    /// The first migration to cover [default: the guest's first]
-    #[arg(long, value_name = "N", conflicts_with = "task")]
-    from: Option<u32>,
-    /// YAML files with the CRDs of the kinds that the task applies
-    #[arg(long, value_name = "PATH")]
-    objects: Vec<PathBuf>,
-    #[command(flatten)]
-    printing: Printing,
-    #[command(flatten)]
-    input: Input,
-    #[command(flatten)]
-    kubeconfig: Kubeconfig,
-    #[command(flatten)]
-    bounds: Bounds,
-}
-
-#[derive(Args)]
-struct JobFlags {
-    /// The image with the windlass binary [default: windlass:VERSION]
-    #[arg(long, env = "WINDLASS_IMAGE")]
-    image: Option<String>,
-    /// The Helm hook phases, or `none` [default: the task's own, or pre-delete; for migrations, pre-install,pre-upgrade]
-    #[arg(long, value_name = "PHASE", value_delimiter = ',')]
-    hook: Option<Vec<String>>,
-    /// The time that Helm or Flux gives the hook [default: 5m]
-    #[arg(long, value_name = "DURATION", value_parser = flags::duration)]
-    hook_timeout: Option<Duration>,
-    /// Print a Helm template, with the release, the namespace and the values of -f left to Helm
-    #[arg(long, conflicts_with = "output")]
-    template: bool,
-    #[command(flatten)]
-    deploying: Deploying,
-}
-
 impl Cli {
     pub fn format(&self) -> Format {
         let printing = match &self.command {
@@ -205,9 +164,7 @@ impl Cli {
             Command::Test(test) => return test.run(terminal).await,
             Command::Sweep(sweep) => return sweep.run(terminal).await,
             Command::Inspect(inspect) => inspect.run(terminal).await?,
-            Command::Rbac(flags) => {
-                print_objects(&flags.call().await?.rbac(&Snapshot::read(&flags.objects)?)?, terminal)?
-            }
+            Command::Rbac(flags) => flags.rbac(terminal).await?,
             Command::Job(job) => job.run(terminal).await?,
             Command::Show { recording, .. } => {
                 Story::read(recording).map(|story| terminal.result("story", &story, &story))??
@@ -233,27 +190,6 @@ async fn run(call: Call, guest: &GuestArg, running: &Running, terminal: &Termina
     let (call, cluster) = running.apply(call, guest)?;
     let listener = terminal.clone();
     terminal.finish(call.cancel_on(signals::token()?).on_event(move |event| listener.event(event)).run(cluster).await?)
-}
-
-impl Deploying {
-    async fn call(&self) -> Result<Call> {
-        let call = self.input.apply(self.selection.call().await?, Some(&self.kubeconfig))?;
-        Ok(self.bounds.apply(call).with(self.from, Call::first_migration))
-    }
-}
-
-impl JobFlags {
-    async fn run(self, terminal: &Terminal) -> Result<()> {
-        let job = Job::new(self.deploying.call().await?.with(self.image, Call::image))
-            .definitions(Snapshot::read(&self.deploying.objects)?)
-            .with(self.hook.map(|phases| phases.into_iter().filter(|phase| phase != "none")), Job::hooks)
-            .with(self.hook_timeout, Job::hook_timeout);
-        if self.template { terminal.print(job.template()?) } else { print_objects(&job.objects()?, terminal) }
-    }
-}
-
-fn print_objects(objects: &[Value], terminal: &Terminal) -> Result<()> {
-    terminal.result("objects", to_yaml_documents(objects), &json!({"objects": objects}))
 }
 
 async fn compile(mut guests: Vec<String>, terminal: &Terminal) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod build;
 mod commands;
+mod deploy;
 mod flags;
 mod inspect;
 mod kubeconfig;

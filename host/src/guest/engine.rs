@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine};
 
-use super::sandbox::{self, State};
+use super::imports;
+use super::sandbox::State;
 use crate::limits;
 
 #[allow(missing_docs, reason = "generated")]
@@ -32,7 +33,7 @@ pub static ENGINE: LazyLock<Engine> = LazyLock::new(|| {
 
 static LINKER: LazyLock<Linker<State>> = LazyLock::new(|| {
     let mut linker = Linker::new(&ENGINE);
-    sandbox::define_imports(&mut linker).expect("each import is defined once");
+    imports::define(&mut linker).expect("each import is defined once");
     linker
 });
 

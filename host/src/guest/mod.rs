@@ -4,6 +4,7 @@ mod cache;
 mod documents;
 mod engine;
 mod files;
+mod imports;
 mod loader;
 #[cfg(feature = "oci")]
 mod oci;

@@ -5,7 +5,6 @@ mod journal;
 mod reader;
 mod redact;
 mod replay;
-mod secrets;
 mod story;
 mod suite;
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::reader::Reader;
-use super::secrets::stands_for;
+use super::redact::stands_for;
 use super::{Header, Line, RecordedCall};
 use crate::effect::{Answer, Effect};
 use crate::yaml::to_yaml;

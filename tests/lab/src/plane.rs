@@ -166,7 +166,11 @@ fn definition(line: &str) -> Value {
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": name, "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"}},
+        "metadata": {
+            "name": name,
+            "labels": {"lab": "stand-in"},
+            "annotations": {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"},
+        },
         "spec": {
             "group": group, "scope": scope, "names": {"plural": plural, "kind": kind},
             "versions": [{"name": version, "served": true, "storage": true, "schema": schema}],

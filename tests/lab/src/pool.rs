@@ -10,12 +10,15 @@ use crate::{Lab, until};
 
 const MOST: usize = 2;
 
-/// The idle labs, each with the URLs of the objects that it started with, and how many labs there are.
-static POOL: Mutex<(Vec<(Lab, BTreeSet<String>)>, usize)> = Mutex::new((Vec::new(), 0));
+/// A lab, and the URLs of the objects that it started with.
+type Pooled = (Lab, BTreeSet<String>);
+
+/// The idle labs, and how many labs there are.
+static POOL: Mutex<(Vec<Pooled>, usize)> = Mutex::new((Vec::new(), 0));
 static RETURNED: Condvar = Condvar::new();
 
 /// A lab that no other test is using.
-pub struct Borrowed(Option<(Lab, BTreeSet<String>)>);
+pub struct Borrowed(Option<Pooled>);
 
 /// Waits for a lab.
 pub fn borrow() -> Borrowed {
@@ -57,7 +60,11 @@ impl Drop for Borrowed {
 }
 
 fn empty(lab: &Lab, own: &BTreeSet<String>) {
-    let mut added: Vec<(String, Value)> = lab.dump().into_iter().filter(|(path, _)| !own.contains(path)).collect();
+    // A test may have put a CRD of its own in place of one of the lab's.
+    let is_replaced =
+        |object: &Value| object["kind"] == "CustomResourceDefinition" && object["metadata"]["labels"]["lab"].is_null();
+    let mut added: Vec<(String, Value)> =
+        lab.dump().into_iter().filter(|(path, object)| !own.contains(path) || is_replaced(object)).collect();
     // What could refuse a deletion goes first, and what holds other objects last.
     added.sort_by_key(|(path, object)| {
         (

@@ -78,7 +78,7 @@ fn a_secret_that_is_written_is_concealed_in_every_kind_of_write() {
 fn only_the_placeholders_in_a_text_stand_for_anything() {
     let redacted =
         format!("pg://u:redacted-secret-000001@prod key={}!", BASE64_STANDARD.encode("redacted-secret-000002"));
-    let fits = |given: &str| crate::record::secrets::stands_for(&redacted, &given.into());
+    let fits = |given: &str| super::stands_for(&redacted, &given.into());
     assert!(fits("pg://u:hunter2@prod key=YWJj!"));
     assert!(!fits("pg://u:hunter2@other key=YWJj!") && !fits("pg://u:hunter2@prod key=YWJj?"));
 }

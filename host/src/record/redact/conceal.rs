@@ -1,0 +1,91 @@
+//! Learning the secrets in the fields that are known to hold them, and putting placeholders there.
+
+use serde_json::Value;
+
+use super::Redactor;
+use super::secrets::Role;
+use crate::object::{self, LAST_APPLIED, Object, items_mut};
+use crate::yaml;
+
+impl Redactor {
+    pub(super) fn holds_secrets(&self, resource: &str) -> bool {
+        resource == "secrets" || self.fields.iter().any(|(marked, _)| marked == resource)
+    }
+
+    pub(super) fn conceal(&mut self, resource: &str, object: &mut Value) {
+        if resource == "secrets" {
+            for (_, value) in object.get_mut("data").and_then(Value::as_object_mut).into_iter().flatten() {
+                match value {
+                    Value::String(encoded) => *encoded = self.secrets.encoded(encoded),
+                    other => self.conceal_all(other),
+                }
+            }
+            object.get_mut("stringData").into_iter().for_each(|data| self.conceal_all(data));
+        }
+        let marked = self.fields.iter().filter(|(marked, _)| marked == resource).map(|(_, path)| path.clone());
+        for path in marked.collect::<Vec<_>>() {
+            self.conceal_at(object, &path);
+        }
+        if self.holds_secrets(resource) {
+            self.conceal_at(object, &["metadata", "annotations", LAST_APPLIED].map(str::to_owned));
+        }
+    }
+
+    pub(super) fn conceal_manifest(&mut self, manifest: &mut Value) {
+        if manifest.kind() == "Secret" {
+            self.conceal("secrets", manifest);
+        }
+        items_mut(manifest.get_mut("items")).iter_mut().for_each(|item| self.conceal_manifest(item));
+    }
+
+    /// Each value is put where its operation would put it, concealed there, and taken back.
+    pub(super) fn conceal_operations(&mut self, resource: &str, operations: &mut Value) {
+        for operation in items_mut(Some(operations)) {
+            let path = object::parse_pointer(operation["path"].as_str().unwrap_or_default());
+            if let Some(value) = operation.get_mut("value").filter(|_| path.len() <= crate::limits::DEPTH) {
+                let mut placed = object::nested(&path, value.take());
+                self.conceal(resource, &mut placed);
+                *value = object::at(&placed, &path).clone();
+            }
+        }
+    }
+
+    fn conceal_at(&mut self, value: &mut Value, path: &[String]) {
+        match (value, path) {
+            (value, []) => self.conceal_all(value),
+            (Value::Object(fields), [key, rest @ ..]) => {
+                fields.get_mut(key).into_iter().for_each(|v| self.conceal_at(v, rest))
+            }
+            (Value::Array(items), [index, rest @ ..]) => {
+                let chosen = items.iter_mut().enumerate().filter(|(at, _)| index == "*" || *index == at.to_string());
+                chosen.for_each(|(_, item)| self.conceal_at(item, rest));
+            }
+            (Value::String(text), _) => match crate::from_yaml(text, "").as_deref_mut() {
+                Ok([document]) if document.is_object() => {
+                    let original = document.clone();
+                    self.conceal_at(document, path);
+                    if *document != original {
+                        self.scrub(document, Role::Data);
+                        // Where the guest laid the text out, its layout must stay for a replay to match.
+                        self.scrub_text(text, Role::Data);
+                        if !crate::from_yaml(text, "").is_ok_and(|scrubbed| scrubbed == [document.clone()]) {
+                            *text = yaml::to_yaml(document);
+                        }
+                    }
+                }
+                _ => *text = self.secrets.plain(text),
+            },
+            _ => {}
+        }
+    }
+
+    pub(super) fn conceal_all(&mut self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.secrets.plain(text),
+            Value::Number(number) => *value = self.secrets.plain(&number.to_string()).into(),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.conceal_all(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.conceal_all(field)),
+            Value::Null | Value::Bool(_) => {}
+        }
+    }
+}
