@@ -8,6 +8,8 @@ pub const GUEST_BYTES: usize = 16 * MIB;
 pub const GUEST_MEMORY: usize = 128 * MIB;
 /// A guest's table elements, together.
 pub const GUEST_TABLE: usize = 100_000;
+/// The core instances of a guest's component.
+pub const GUEST_INSTANCES: usize = 16;
 /// A guest's call stack.
 pub const GUEST_STACK: usize = MIB / 2;
 /// The instructions that a guest may execute between two effects. Unlike time, that count is the same in a replay.

@@ -75,6 +75,14 @@ impl Guest {
         self.0.manifest.ledger.as_ref()
     }
 
+    /// The same guest, for very many short runs on this many threads.
+    pub(crate) fn pooled(&self, threads: usize) -> Result<Self, Error> {
+        // A thread holds two instances while it replaces one that has trapped.
+        let component = engine::pooled(&self.0.component, 2 * threads as u32);
+        let component = component.map_err(|error| self.origin().error(format_args!("{error:#}")))?;
+        Self::new(self.origin().clone(), self.digest().into(), component)
+    }
+
     pub(crate) fn is_bundled(&self) -> bool {
         matches!(self.0.origin, Origin::Bundled(_))
     }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use wasmtime::{ResourceLimiter, Store, Trap, ensure};
 
 use super::engine::wit::exports::windlass::guest::tasks;
-use super::engine::{ENGINE, Linked, wit};
+use super::engine::{Linked, wit};
 use super::{Description, Failure, Files, Guest, Input, Manifest, Rendered};
 use crate::grant::Guard;
 use crate::session::Session;
@@ -36,7 +36,7 @@ pub struct State {
 
 impl Sandbox {
     pub(super) fn manifest(component: &Linked) -> Result<Manifest, String> {
-        let mut sandbox = Self::new(State::default());
+        let mut sandbox = Self::new(component, State::default());
         let called = at_once(async {
             let guest = component.instantiate_async(&mut sandbox.store).await?;
             guest.windlass_guest_tasks().call_manifest(&mut sandbox.store).await
@@ -47,7 +47,7 @@ impl Sandbox {
 
     /// Describes tasks, each with its input. `files` gains what they read.
     pub fn describe(guest: &Guest, calls: &[(&str, &Input)], files: &mut Files) -> Vec<Result<Description, Failure>> {
-        let mut sandbox = Self::new(State { files: std::mem::take(files), ..State::default() });
+        let mut sandbox = Self::new(&guest.0.component, State { files: std::mem::take(files), ..State::default() });
         let mut instance: Option<wit::Guest> = None;
         let described = calls.iter().map(|(task, input)| {
             let called = at_once(async {
@@ -64,7 +64,10 @@ impl Sandbox {
             let described = sandbox.decode(called, "description");
             if instance.is_none() {
                 // A store that has trapped cannot be entered again.
-                sandbox = Self::new(State { files: sandbox.store.data().files.clone(), ..State::default() });
+                sandbox = Self::new(
+                    &guest.0.component,
+                    State { files: sandbox.store.data().files.clone(), ..State::default() },
+                );
             }
             described
         });
@@ -81,7 +84,8 @@ impl Sandbox {
         files: Files,
         (session, guard): (Arc<Session>, Guard),
     ) -> Result<Result<Option<Rendered>, Failure>, Error> {
-        let mut sandbox = Self::new(State { run: Some((session, guard)), files, ..State::default() });
+        let mut sandbox =
+            Self::new(&guest.0.component, State { run: Some((session, guard)), files, ..State::default() });
         let called = async {
             sandbox.store.fuel_async_yield_interval(Some(TURN))?;
             let instance = guest.0.component.instantiate_async(&mut sandbox.store).await?;
@@ -91,8 +95,8 @@ impl Sandbox {
         sandbox.store.data_mut().fatal.take().map_or_else(|| Ok(sandbox.decode(called, "output")), Err)
     }
 
-    fn new(state: State) -> Self {
-        let mut store = Store::new(&ENGINE, state);
+    fn new(component: &Linked, state: State) -> Self {
+        let mut store = Store::new(component.engine(), state);
         store.limiter(|state| state);
         store.set_hostcall_fuel(limits::REPLY);
         store.set_fuel(limits::GUEST_FUEL).expect("the engine consumes fuel");
@@ -154,7 +158,7 @@ impl ResourceLimiter for State {
     }
 
     fn instances(&self) -> usize {
-        16
+        limits::GUEST_INSTANCES
     }
 
     fn memories(&self) -> usize {

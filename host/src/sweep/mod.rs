@@ -3,6 +3,7 @@
 
 mod fault;
 mod findings;
+mod legs;
 mod rig;
 mod trial;
 
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use self::findings::{Finding, Swept};
+use self::legs::Legs;
 pub(crate) use self::rig::Rig;
 use self::rig::Seen;
 use self::trial::{Lab, Trial};
@@ -75,6 +77,7 @@ impl Sweep {
 
     /// Sweeps on all cores, and blocks until that is done. From async code, use `spawn_blocking`.
     pub fn run(mut self) -> Result<Swept, Error> {
+        self.call.guest = self.call.guest.pooled(cores())?;
         let lab = Lab::new(&self.call, &self.objects)?;
         self.accepted.extend(lab.plan.descriptions().flat_map(|description| description.accepted_findings.clone()));
         let seen = lab.effects();
@@ -98,6 +101,7 @@ impl Sweep {
     }
 
     fn on_all_cores(&self, lab: &Lab, trials: &[Trial]) -> Result<Vec<(Trial, Finding)>, Error> {
+        let legs = Legs::of(lab)?;
         let (next, done) = (AtomicUsize::new(0), AtomicUsize::new(0));
         // The faults of one effect go to one core, so that they can share their reruns.
         let shares: Vec<&[Trial]> =
@@ -105,14 +109,15 @@ impl Sweep {
         let work = || {
             let mut found = Vec::new();
             for &trial in std::iter::from_fn(|| shares.get(next.fetch_add(1, Ordering::Relaxed))).copied().flatten() {
-                found.extend(lab.judge(trial)?.map(|finding| (trial, finding)));
+                if !legs.clear(trial)? {
+                    found.extend(lab.judge(trial)?.map(|finding| (trial, finding)));
+                }
                 (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, trials.len());
             }
             Ok(found)
         };
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let found = std::thread::scope(|scope| {
-            let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
+            let workers: Vec<_> = (0..cores()).map(|_| scope.spawn(work)).collect();
             let joined = workers
                 .into_iter()
                 .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
@@ -122,6 +127,10 @@ impl Sweep {
         found.sort_by_key(|(trial, _)| *trial);
         Ok(found)
     }
+}
+
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// The indexes of at most `most` of each group of alike effects, spread from its first to its last.

@@ -29,7 +29,7 @@ pub struct Rig {
 
 pub struct Seen {
     pub effect: Effect,
-    stamps_before: usize,
+    pub stamps_before: usize,
     can_vanish: bool,
 }
 

@@ -61,6 +61,25 @@ impl Lab {
         &self.clean.rig.seen
     }
 
+    /// A lab for each migration of the clean run, on the objects that the one before leaves. None for a single task.
+    pub fn split(&self) -> Result<Vec<Self>, Error> {
+        let (Some(last), count @ 2..) = (self.clean.outcome.version, self.clean.rig.stamps.len() as u32) else {
+            return Ok(Vec::new());
+        };
+        let mut labs: Vec<Self> = Vec::new();
+        for target in last + 1 - count..=last {
+            let objects = labs.last().map_or(&self.start, |before| &before.clean.rig.objects);
+            labs.push(Self::new(&Call { work: Work::MigrateTo(target), ..self.call.clone() }, objects)?);
+        }
+        Ok(labs)
+    }
+
+    /// Whether the faulted run, or else running again, ends as the clean run does, with nothing excused.
+    pub fn recovers(&self, at: usize, fault: Fault) -> Result<bool, Error> {
+        let faulted = self.run(&self.call, Trial::Faulted(at, fault))?;
+        Ok(!self.has_said_so(&faulted) && self.check(&faulted, at, fault)?.is_none())
+    }
+
     pub fn judge(&self, trial: Trial) -> Result<Option<Finding>, Error> {
         let run = self.run(&self.call, trial)?;
         let Trial::Faulted(at, fault) = trial else {
@@ -103,9 +122,7 @@ impl Lab {
             let what = "the wait was refused, which says nothing of a stuck controller, and yet finalizers were forced";
             return Ok(Some(("forced", what.into(), format!("  {write}\n"))));
         }
-        let (now, clean) = (&faulted.outcome, &self.clean.outcome);
-        let has_said_so = now.warnings.iter().any(|new| !clean.warnings.contains(new))
-            || now.residue.iter().any(|new| !clean.residue.contains(new));
+        let has_said_so = self.has_said_so(faulted);
 
         // With an object gone, a task may also end as it would have if the object had never been there.
         let without = rig::named(&self.effects()[at].effect).filter(|_| fault == Fault::Gone).map(|key| {
@@ -128,7 +145,7 @@ impl Lab {
                 )));
             }
         }
-        if now.is_done() {
+        if faulted.outcome.is_done() {
             return Ok(self
                 .check_end("success", "the run reported success, and", faulted, &references, removed)
                 .filter(|_| !has_said_so));
@@ -139,6 +156,12 @@ impl Lab {
         }
         let again = self.rerun(&faulted.rig.objects)?;
         Ok(self.check_end("rerun", "the run failed, and running again", &again, &references, removed))
+    }
+
+    fn has_said_so(&self, faulted: &Run) -> bool {
+        let (now, clean) = (&faulted.outcome, &self.clean.outcome);
+        now.warnings.iter().any(|new| !clean.warnings.contains(new))
+            || now.residue.iter().any(|new| !clean.residue.contains(new))
     }
 
     fn check_end(

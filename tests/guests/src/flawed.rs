@@ -4,7 +4,7 @@ use windlass_sdk::prelude::*;
 
 const DONE: Field = Field::annotation("done");
 
-pub fn tasks() -> [Task; 6] {
+pub fn tasks() -> [Task; 8] {
     [
         Task::hook("list-as-empty", "Takes a failed list for an empty one", needs, list_as_empty),
         Task::hook("refusal-as-expiry", "Forces finalizers after any failed wait", needs, refusal_as_expiry),
@@ -13,7 +13,12 @@ pub fn tasks() -> [Task; 6] {
         Task::helper("count", "Prints 0 for a list that failed", needs, |input| {
             Ok(Output::value(listed(input)?.len().into()))
         }),
-        Task::migration(1, "Swallows a failed patch", needs, swallow_patch),
+        Task::migration(1, "Only warns of a failed write that the next needs", needs, lay_ground),
+        Task::migration(2, "Needs that write", needs, |input| match maps(input).matching("ground").list()?.len() {
+            0 => Err(Failure::new("there is no ground")),
+            _ => Ok(()),
+        }),
+        Task::migration(3, "Swallows a failed patch", needs, swallow_patch),
     ]
 }
 
@@ -63,6 +68,15 @@ fn delete_first(input: &Input) -> Result {
         writes.reverse();
     }
     writes.into_iter().try_for_each(|write| Tally::send([write]).strict())
+}
+
+fn lay_ground(input: &Input) -> Result {
+    let sent = Tally::send([maps(input).named("ground").apply(json!({"metadata": {"labels": {"ground": "laid"}}}))]);
+    if is_mended(input) {
+        return sent.strict();
+    }
+    sent.best_effort();
+    Ok(())
 }
 
 fn swallow_patch(input: &Input) -> Result {
