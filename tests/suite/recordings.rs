@@ -108,6 +108,28 @@ fn a_guest_that_decodes_a_secret_leaves_an_audit_log_unless_secrets_are_kept() {
     assert_eq!(replay().exits(0).stdout, printed);
 }
 
+#[test]
+fn a_divergence_shows_no_secret_that_the_recording_kept() {
+    let scratch = Scratch::new();
+    let recording = scratch.path("kept.jsonl");
+    let call = |token: &str| {
+        let to = json!({"resource": "secrets", "namespace": "shop", "name": "db"});
+        let body = json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"password": "open-sesame"}});
+        let batches = json!([[{"write": {"to": to, "action": {"create": body}}}]]);
+        scratch.raw(None, batches).words(format!("--set token={token},needs.secretValues={{/token,/batches}}"))
+    };
+    let objects = scratch.objects(&[]);
+    call("first-token").words(format!("--objects {objects} --record {recording} --keep-secrets")).exits(0);
+    let replay = |token| call(token).words(format!("--replay {recording}"));
+    replay("first-token").exits(0);
+    replay("other-token").exits(3).says("token: redacted-secret").hides("first-token").hides("other-token");
+
+    let kept = fs::read_to_string(&recording).unwrap();
+    let (header, rest) = kept.split_once('\n').unwrap();
+    fs::write(&recording, format!("{header}\n{}", rest.replace("open-sesame", "derived-then"))).unwrap();
+    replay("first-token").exits(3).says("password: redacted-secret").hides("open-sesame").hides("derived-then");
+}
+
 fn any_effect() -> impl Strategy<Value = Value> {
     let scope = (prop::sample::select(&["configmaps", "secrets", "things.none.test", "pods"][..]), "[abc]")
         .prop_map(|(resource, name)| json!({"resource": resource, "namespace": "shop", "name": name}));

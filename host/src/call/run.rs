@@ -87,10 +87,7 @@ impl Call {
             let jobs = ending.iter().flatten().flat_map(|rendered| rendered.jobs.clone()).collect();
             let outcome = account.conclude(ending.map(|rendered| rendered.map(output)));
             if let Backend::Replay(replay) = &session.backend {
-                let mut replay = locked(replay);
-                let recorded =
-                    if replay.header.keeps_secrets { outcome.clone() } else { account.journal.redacted(&outcome) };
-                replay.check_outcome(&recorded)?;
+                locked(replay).check_outcome(&outcome, &mut account.journal.redactor)?;
             }
             Ok((outcome, jobs))
         });
@@ -134,12 +131,18 @@ impl Call {
             self.namespace.get_or_insert_with(|| input.namespace.clone());
         }
         let plan = self.plan()?;
-        let (redactor, call) = plan.recorded(replay.header.keeps_secrets);
-        replay.check_call(&call).map_err(|mut error| {
-            redactor.error(&mut error);
-            error
-        })?;
-        if input.values.is_null() { Ok(plan) } else { Plan::new(&self.guest, task, input, Files::recorded(files)) }
+        let has_values = !input.values.is_null();
+        let as_recorded = || Plan::new(&self.guest, task, input, Files::recorded(files));
+        if replay.is_of(&plan.recorded(replay.header.keeps_secrets).1) {
+            return if has_values { as_recorded() } else { Ok(plan) };
+        }
+        let ((mut redactor, now), mut then) = (plan.recorded(false), replay.header.call.clone());
+        if replay.header.keeps_secrets {
+            redactor.call(&mut then, &as_recorded().map_err(|error| replay.refused(&error))?.secret_values());
+        }
+        let mut error = replay.other_input(&then, &now);
+        redactor.error(&mut error);
+        Err(error)
     }
 
     async fn prove_replayable(&self, path: &Path) -> Result<(), Error> {

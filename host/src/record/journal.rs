@@ -74,19 +74,15 @@ impl Journal {
         }
     }
 
-    /// The outcome as a recording holds it.
-    pub fn redacted(&mut self, outcome: &Outcome) -> Outcome {
-        let mut outcome = outcome.clone();
-        self.redactor.output(&mut outcome);
-        outcome
-    }
-
     /// Ends the recording. Returns its path if anything in it was redacted, so that it has yet to prove replayable.
     pub fn close(&mut self, outcome: &Outcome) -> Result<Option<PathBuf>, Error> {
         if self.tape.is_none() {
             return Ok(None);
         }
-        let outcome = if self.keeps_secrets() { outcome.clone() } else { self.redacted(outcome) };
+        let mut outcome = outcome.clone();
+        if !self.keeps_secrets() {
+            self.redactor.output(&mut outcome);
+        }
         self.push(Line::Outcome { ms: self.ms(), outcome });
         let Some(mut tape) = self.tape.take() else { return Ok(None) };
         tape.flush()?;

@@ -1,4 +1,5 @@
 //! A recording in place of a cluster. Anything but the recorded effects, in the recorded order, is a divergence.
+//! A divergence is shown redacted, even from a recording that keeps its secrets.
 
 use std::collections::{HashMap, VecDeque};
 use std::path::Path;
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::reader::Reader;
 use super::redact::stands_for;
-use super::{Header, Line, RecordedCall};
+use super::{Header, Line, RecordedCall, Redactor};
 use crate::effect::{Answer, Effect};
 use crate::yaml::to_yaml;
 use crate::{Error, Outcome, text};
@@ -37,28 +38,47 @@ impl Replay {
         Ok(Self { header: reader.header()?, reader, effects: VecDeque::new(), answers: HashMap::new(), outcome: None })
     }
 
-    pub fn check_call(&self, call: &RecordedCall) -> Result<(), Error> {
+    /// Whether this is the recorded input, in the form that the recording holds it in.
+    pub fn is_of(&self, call: &RecordedCall) -> bool {
         let (recorded, mut now) = (json!(self.header.call), json!(call));
         excuse_secrets(&recorded, &mut now);
-        if now == recorded {
-            return Ok(());
+        now == recorded
+    }
+
+    /// The divergence of two inputs, both redacted.
+    pub fn other_input(&self, recorded: &RecordedCall, now: &RecordedCall) -> Error {
+        let (recorded, mut now) = (json!(recorded), json!(now));
+        if !self.header.keeps_secrets {
+            excuse_secrets(&recorded, &mut now);
         }
-        Err(divergence(&self.reader.place(), "the input is not the recorded one", &recorded, &now))
+        divergence(&self.reader.place(), "the input is not the recorded one", &recorded, &now)
     }
 
     /// The recorded answer. `verdict` is what the grant says of the effect now.
-    pub fn answer(&mut self, plain: &Effect, redacted: &Effect, verdict: Answer<()>) -> Result<Answer, Error> {
-        let effect = if self.header.keeps_secrets { plain } else { redacted };
+    pub fn answer(
+        &mut self,
+        plain: &Effect,
+        redacted: &Effect,
+        verdict: Answer<()>,
+        redactor: &mut Redactor,
+    ) -> Result<Answer, Error> {
+        let compared = if self.header.keeps_secrets { plain } else { redacted };
         let Some(Recorded { id, effect: recorded, place }) = self.next_effect()? else {
             return Err(divergence(
                 &self.reader.place(),
-                &format!("{effect} is not in the recording"),
+                &format!("{redacted} is not in the recording"),
                 &Value::Null,
-                effect,
+                redacted,
             ));
         };
-        if recorded != *effect {
-            return Err(divergence(&place, &format!("effect {id} is not the recorded {recorded}"), &recorded, effect));
+        if recorded != *compared {
+            let recorded = redactor.effect(&recorded);
+            return Err(divergence(
+                &place,
+                &format!("effect {id} is not the recorded {recorded}"),
+                &recorded,
+                redacted,
+            ));
         }
         let answer = loop {
             match self.answers.remove(&id) {
@@ -71,15 +91,16 @@ impl Replay {
             (Ok(()), _) => Ok(answer),
             (Err(now), Err(then)) if now.reason == then.reason || then.ends_the_run() => Ok(answer),
             (Err(now), _) => {
-                let why = format!("effect {id}, {effect}, was sent then and is refused now");
+                let why = format!("effect {id}, {redacted}, was sent then and is refused now");
                 Err(divergence(&place, &why, &json!({"grant": "allows it"}), &json!({"grant": now.message})))
             }
         }
     }
 
     /// Messages are not compared, so that a guest or the host can reword them.
-    pub fn check_outcome(&mut self, outcome: &Outcome) -> Result<(), Error> {
+    pub fn check_outcome(&mut self, outcome: &Outcome, redactor: &mut Redactor) -> Result<(), Error> {
         if let Some(Recorded { id, effect, place }) = self.next_effect()? {
+            let effect = redactor.effect(&effect);
             let instead =
                 outcome.failure.as_ref().map(|failure| format!(" (the run failed: {failure})")).unwrap_or_default();
             return Err(divergence(
@@ -94,11 +115,17 @@ impl Replay {
             let Outcome { status, output, version, warnings, .. } = outcome;
             json!({"status": status, "output": output, "version": version, "residue": residue, "warnings": warnings.len()})
         };
-        let (then, now) = (essence(&self.outcome.take().unwrap_or_default()), essence(outcome));
-        if then == now {
+        let mut redacted = |mut outcome: Outcome| {
+            redactor.output(&mut outcome);
+            essence(&outcome)
+        };
+        let (then, now) = (self.outcome.take().unwrap_or_default(), redacted(outcome.clone()));
+        let compared = if self.header.keeps_secrets { &essence(outcome) } else { &now };
+        if essence(&then) == *compared {
             return Ok(());
         }
-        Err(divergence(&self.reader.place(), &format!("the outcome is not the recorded one ({outcome})"), &then, &now))
+        let what = format!("the outcome is not the recorded one ({outcome})");
+        Err(divergence(&self.reader.place(), &what, &redacted(then), &now))
     }
 
     /// For a call that the guest took then and refuses now.

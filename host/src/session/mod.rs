@@ -90,7 +90,9 @@ impl Session {
             });
         }
         let answer = match (&self.backend, verdict) {
-            (Backend::Replay(replay), verdict) => locked(replay).answer(effect, &redacted, verdict)?,
+            (Backend::Replay(replay), verdict) => {
+                locked(replay).answer(effect, &redacted, verdict, &mut self.account().journal.redactor)?
+            }
             (_, Ok(())) => self.bounded(effect).await.map_err(|error| error.about(effect)),
             (_, Err(refusal)) => Err(self.halt.check().err().unwrap_or(refusal).about(effect)),
         };
