@@ -1,7 +1,10 @@
 //! The migration runner against a real apiserver.
 
+use std::io::{self, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Once};
 
 use lab::{Api, Fate, Lab, Proxy, until};
 use serde_json::{Value, json};
@@ -129,17 +132,36 @@ fn a_runner_that_was_paused_past_its_lease_writes_no_more() {
 
 #[test]
 fn a_long_list_is_whole_even_when_its_token_expires() {
-    let lab = lab_with(1100);
-    let (admin, expired) = (Api::clone(&lab), AtomicBool::new(false));
+    let (lab, objects) = (Lab::forgetful(), unmigrated(1100));
+    lab.create_all(&objects[..1]);
+    lab.create_many(&objects[1..]);
+    let (admin, expiry) = (Api::clone(&lab), Once::new());
     let proxy = Proxy::start(&lab, move |request| {
-        if !request.url.contains("continue=") || expired.swap(true, Ordering::SeqCst) {
-            return Fate::Forward;
+        if request.url.contains("continue=") {
+            let has_expired = || (admin.call("GET", &request.url, &Value::Null).0 == 410).then_some(());
+            expiry.call_once(|| until("the token to expire", has_expired));
         }
-        let fresh = admin.get("/apis/apps.cozystack.io/v1alpha1/kuberneteses?limit=500")["metadata"]["continue"].take();
-        Fate::Answer(410, json!({"kind": "Status", "code": 410, "reason": "Expired", "metadata": {"continue": fresh}}))
+        Fate::Forward
     });
     migrate().on(&proxy.kubeconfig).exits(0).says("1100 pinned, 0 skipped, 0 failed");
-    assert_eq!((pinned(&lab), proxy.count("list", "kuberneteses")), (1100, 4));
+    assert_eq!((pinned(&lab), proxy.count("patch", "kuberneteses")), (1100, 1100));
+    assert!(proxy.count("list", "kuberneteses") > 3, "no page was refused");
+}
+
+#[test]
+fn a_reader_who_stops_reading_does_not_hold_up_the_run() {
+    let lab = lab_with(3);
+    let (mut unread, full) = UnixStream::pair().unwrap();
+    full.set_nonblocking(true).unwrap();
+    while (&full).write(b" ").is_ok() {}
+    full.set_nonblocking(false).unwrap();
+
+    let mut runner = migrate().words("-o json").on(lab.kubeconfig());
+    let mut child = runner.command.stdout(OwnedFd::from(full)).spawn().unwrap();
+    drop(runner);
+    until("the stamp", || (version(&lab) == "48").then_some(()));
+    assert_eq!(io::read_to_string(&mut unread).unwrap().matches(r#""event":"wrote""#).count(), 4);
+    assert!(child.wait().unwrap().success());
 }
 
 #[test]

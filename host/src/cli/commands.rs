@@ -188,8 +188,10 @@ impl Cli {
 
 async fn run(call: Call, guest: &GuestArg, running: &Running, terminal: &Terminal) -> Result<u8> {
     let (call, cluster) = running.apply(call, guest)?;
-    let listener = terminal.clone();
-    terminal.finish(call.cancel_on(signals::token()?).on_event(move |event| listener.event(event)).run(cluster).await?)
+    let (listener, printer) = terminal.follow();
+    let outcome = call.cancel_on(signals::token()?).on_event(listener).run(cluster).await;
+    printer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    terminal.finish(outcome?)
 }
 
 async fn compile(mut guests: Vec<String>, terminal: &Terminal) -> Result<()> {

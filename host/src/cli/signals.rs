@@ -4,7 +4,7 @@ use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
 use windlass::CancellationToken;
 
-/// Signals are awaited on a thread of their own, since the run's may be blocked on a full pipe.
+/// Signals are awaited on a thread of their own, since the main one may be waiting on a full pipe.
 pub fn token() -> Result<CancellationToken> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let context = runtime.enter();

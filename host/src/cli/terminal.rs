@@ -3,7 +3,8 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, mpsc};
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
@@ -74,6 +75,19 @@ impl Terminal {
             (None, Format::Text) if done.is_multiple_of(1000) => self.say(&Style::new(), &text),
             (None, _) => {}
         }
+    }
+
+    /// A listener, and the thread that prints its events until it is dropped. So a reader who stops reading holds up
+    /// neither the run nor its Lease.
+    pub fn follow(&self) -> (impl Fn(&Event) + use<>, JoinHandle<()>) {
+        let (terminal, (sender, events)) = (self.clone(), mpsc::channel());
+        let listener = move |event: &Event| {
+            // It would copy all of a helper's result.
+            if !matches!(event, Event::Finished(_)) {
+                sender.send(event.clone()).ok();
+            }
+        };
+        (listener, thread::spawn(move || events.iter().for_each(|event| terminal.event(&event))))
     }
 
     /// The last event is left to [`finish`](Self::finish), which has the exit status.

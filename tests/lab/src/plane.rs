@@ -33,6 +33,15 @@ pub struct Lab {
 impl Lab {
     /// Starts a new one.
     pub fn start() -> Self {
+        Self::with("")
+    }
+
+    /// Starts one that compacts its history every two seconds, so that a continue token soon expires.
+    pub fn forgetful() -> Self {
+        Self::with("--etcd-compaction-interval=2s --watch-cache=false")
+    }
+
+    fn with(flags: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("windlass-lab-").tempdir().unwrap().keep();
         let (at, port) = (folder.display(), free_port());
         let [etcd, peer] = [free_port(), free_port()].map(|port| format!("http://127.0.0.1:{port}"));
@@ -60,7 +69,7 @@ impl Lab {
              --secure-port={port} --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16
              --token-auth-file={at}/tokens --authorization-mode=RBAC --service-account-issuer=lab
              --service-account-key-file={at}/sa.key --service-account-signing-key-file={at}/sa.key
-             --disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection"
+             --disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection {flags}"
         );
         let processes =
             [start("kube-apiserver", apiserver_flags), start("etcd", etcd_flags), Process::janitor(&folder)];
