@@ -32,7 +32,8 @@ fn each_planted_flaw_is_found_and_its_mended_twin_passes() {
         ("count", "success/forbidden/list/configmaps", "- 1\n    + 0"),
         ("refusal-as-expiry", "forced/forbidden/wait/configmaps", "patch configmaps shop/stuck"),
         ("", "stamp/forbidden/patch/configmaps", "ConfigMap shop/web"),
-        ("--to 3", "rerun/forbidden/apply/configmaps", "there is no ground"),
+        ("--to 4", "rerun/forbidden/apply/configmaps", "there is no ground"),
+        ("--to 4", "rerun/gone/get/configmaps", "there is no ground"),
         ("create-once", "rerun/reply-lost/create/configmaps", "finding second-run"),
         ("delete-first", "rerun/killed/apply/configmaps", "ConfigMap shop/copy is missing"),
     ] {

@@ -4,7 +4,7 @@ use windlass_sdk::prelude::*;
 
 const DONE: Field = Field::annotation("done");
 
-pub fn tasks() -> [Task; 8] {
+pub fn tasks() -> [Task; 9] {
     [
         Task::hook("list-as-empty", "Takes a failed list for an empty one", needs, list_as_empty),
         Task::hook("refusal-as-expiry", "Forces finalizers after any failed wait", needs, refusal_as_expiry),
@@ -13,12 +13,12 @@ pub fn tasks() -> [Task; 8] {
         Task::helper("count", "Prints 0 for a list that failed", needs, |input| {
             Ok(Output::value(listed(input)?.len().into()))
         }),
-        Task::migration(1, "Only warns of a failed write that the next needs", needs, lay_ground),
-        Task::migration(2, "Needs that write", needs, |input| match maps(input).matching("ground").list()?.len() {
-            0 => Err(Failure::new("there is no ground")),
-            _ => Ok(()),
+        Task::migration(1, "Only warns if it cannot lay the ground", needs, lay_ground),
+        Task::migration(2, "Does not mind that it is gone", needs, |input| {
+            Ok(maps(input).named("ground").get().map(drop)?)
         }),
-        Task::migration(3, "Swallows a failed patch", needs, swallow_patch),
+        Task::migration(3, "Cannot do without it", needs, need_ground),
+        Task::migration(4, "Swallows a failed patch", needs, swallow_patch),
     ]
 }
 
@@ -77,6 +77,11 @@ fn lay_ground(input: &Input) -> Result {
     }
     sent.best_effort();
     Ok(())
+}
+
+fn need_ground(input: &Input) -> Result {
+    let is_missing = maps(input).matching("ground").list()?.is_empty();
+    if is_missing && !is_mended(input) { Err(Failure::new("there is no ground")) } else { Ok(()) }
 }
 
 fn swallow_patch(input: &Input) -> Result {
