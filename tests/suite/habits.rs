@@ -31,6 +31,15 @@ fn the_contexts_namespace_is_the_default() {
 }
 
 #[test]
+fn a_kubeconfig_may_come_through_a_pipe() {
+    let lab = shop();
+    let kubeconfig = lab.kubeconfig();
+    client("kubectl", "config set-context lab --namespace shop").on(&kubeconfig).exits(0);
+    let script = format!("set -f; windlass {LABEL_A} --kubeconfig <(cat {})", kubeconfig.display());
+    client("bash", "-c").arg(script).exits(0).says("shop/a");
+}
+
+#[test]
 fn a_user_can_be_impersonated() {
     let lab = shop();
     let as_user = || windlass(LABEL_A).words("-n shop --as visitor").on(lab.kubeconfig());

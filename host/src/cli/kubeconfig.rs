@@ -1,6 +1,7 @@
 //! Finding the cluster as kubectl does.
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -31,6 +32,9 @@ pub struct Kubeconfig {
     /// A group to impersonate
     #[arg(long = "as-group", value_name = "GROUP", requires = "user")]
     groups: Vec<String>,
+    /// A pipe can be read only once.
+    #[arg(skip)]
+    merged: Arc<OnceLock<Option<kube::config::Kubeconfig>>>,
 }
 
 impl Kubeconfig {
@@ -94,6 +98,9 @@ impl Kubeconfig {
 
     /// The kubeconfig, unless there is none. A broken one is an error, and never a reason to try another cluster.
     fn read(&self) -> Result<Option<kube::config::Kubeconfig>> {
+        if let Some(merged) = self.merged.get() {
+            return Ok(merged.clone());
+        }
         let mut merged: Option<kube::config::Kubeconfig> = None;
         for path in self.paths().into_iter().filter(|path| self.kubeconfig.is_some() || path.exists()) {
             let file = kube::config::Kubeconfig::read_from(&path).map_err(|error| match error {
@@ -106,7 +113,7 @@ impl Kubeconfig {
         if let (Some(name), None) = (&self.context, &merged) {
             bail!("--context: there is no kubeconfig to find {name:?} in");
         }
-        Ok(merged)
+        Ok(self.merged.get_or_init(|| merged).clone())
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {
