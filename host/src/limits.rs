@@ -10,6 +10,8 @@ pub const GUEST_MEMORY: usize = 128 * MIB;
 pub const GUEST_TABLE: usize = 100_000;
 /// The core instances of a guest's component.
 pub const GUEST_INSTANCES: usize = 16;
+/// The linear memories of a guest's component.
+pub const GUEST_MEMORIES: usize = 4;
 /// A guest's call stack.
 pub const GUEST_STACK: usize = MIB / 2;
 /// The instructions that a guest may execute between two effects. Unlike time, that count is the same in a replay.
@@ -38,6 +40,14 @@ pub const DEPTH: usize = 100;
 pub const YAML_MEMORY: usize = 512 * MIB;
 /// What the anchors and aliases of one YAML text may copy, in bytes of memory.
 pub const YAML_COPIES: usize = 64 * MIB;
+
+pub fn check_size(bytes: usize, limit: usize) -> Result<(), String> {
+    if bytes > limit { Err(format!("larger than the limit of {}", mib(limit))) } else { Ok(()) }
+}
+
+pub fn check_depth(depth: usize) -> Result<(), String> {
+    if depth > DEPTH { Err(format!("nested deeper than the limit of {DEPTH}")) } else { Ok(()) }
+}
 
 /// A limit in bytes, for a message.
 pub fn mib(bytes: usize) -> String {

@@ -97,6 +97,10 @@ impl Outcome {
         }
     }
 
+    pub(crate) fn may_have_written(&self) -> bool {
+        self.writes > 0 || !self.uncertain.is_empty()
+    }
+
     pub(crate) fn progress(&self) -> String {
         let writes = count(self.writes, "write") + if self.dry_run { " in memory" } else { "" };
         let ledger = self.version.map(|version| format!(", ledger at {version}"));

@@ -1,17 +1,18 @@
-//! Reading files within a limit, and comparing texts.
+//! Texts: reading them within a limit, decoding and comparing them.
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 
 use crate::{Error, limits};
 
 pub fn read_bytes(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > limit {
-        return Err(io::Error::other(format!("larger than the limit of {}", limits::mib(limit))));
-    }
+    limits::check_size(bytes.len(), limit).map_err(io::Error::other)?;
     Ok(bytes)
 }
 
@@ -24,6 +25,11 @@ pub fn read(source: impl Read, limit: usize) -> io::Result<String> {
         return Err(io::Error::other(format!("line {line} is not valid {}; save the file as UTF-8", encoding.name())));
     }
     Ok(text.into_owned())
+}
+
+/// `None` unless it is base64 of UTF-8.
+pub fn from_base64(encoded: &str) -> Option<String> {
+    String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()
 }
 
 pub fn read_file(path: &Path, limit: usize) -> Result<String, Error> {

@@ -5,9 +5,8 @@ use std::sync::Arc;
 use super::Plan;
 use super::ledger::{Book, Entry, Stop};
 use super::plan::ledger_of;
-use super::run::Ending;
-use crate::grant::Guard;
-use crate::guest::{Failure, Sandbox};
+use super::run::{Ending, run_task};
+use crate::guest::Failure;
 use crate::session::Session;
 use crate::{Event, Ledger};
 
@@ -63,12 +62,10 @@ impl Runner<'_> {
         if !self.has_work(entry.version)? {
             return Ok(());
         }
-        for (task, description) in &self.plan.tasks {
+        for described @ (task, _) in &self.plan.tasks {
             let Some(number) = task.number().filter(|number| *number == entry.version) else { continue };
             self.session.emit(Event::Migration { number, about: task.about.clone() });
-            let grant = description.as_ref().map_err(Clone::clone)?.grant.clone();
-            let run = (self.session.clone(), Guard::new(grant).protecting(self.book.scope.clone()));
-            Sandbox::run(&self.plan.guest, &task.name, &self.plan.input, self.plan.files.clone(), run).await??;
+            run_task(self.plan, described, self.session).await??;
             entry = self.book.stamp(entry).await?;
             self.session.emit_changes();
         }

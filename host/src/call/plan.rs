@@ -66,6 +66,16 @@ impl Call {
         Plan::new(&self.guest, self.work.clone(), input, files)
     }
 
+    /// The ledger that the call migrates. A helper or hook has none, whatever its guest has.
+    pub(crate) fn ledger(&self) -> Option<&Ledger> {
+        self.guest.ledger().filter(|_| matches!(self.work, Work::MigrateTo(_)))
+    }
+
+    /// Whether the guest, and not the caller, chooses the namespace.
+    pub(crate) fn has_fixed_namespace(&self) -> bool {
+        self.ledger().is_some_and(|ledger| ledger.namespace.is_some())
+    }
+
     /// The namespace as far as the caller has given one.
     pub(super) fn release_namespace(&self) -> Option<&str> {
         let fallback = self.default_namespace.as_deref().or(Some("default"));

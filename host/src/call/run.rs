@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use super::{Call, Plan, migrate};
 use crate::cluster::{Backend, Live, Overlay, Source};
 use crate::grant::Guard;
-use crate::guest::{Failure, Files, JobCall, Rendered, Sandbox};
-use crate::record::{Destination, Header, Journal, RecordedCall, Replay, Work};
+use crate::guest::{Description, Failure, Files, JobCall, Rendered, Sandbox};
+use crate::record::{Header, Journal, RecordedCall, Replay, Work};
 use crate::session::{Account, Halt, Session};
-use crate::{Ceiling, Cluster, Error, Event, Guest, Outcome, Output, deploy, locked};
+use crate::{Ceiling, Cluster, Error, Event, Guest, Outcome, Output, Task, deploy, locked};
 
 /// What a plan runs against.
 pub enum Stage {
@@ -78,7 +78,7 @@ impl Call {
         session.emit(Event::Started { guest, digest, task: plan.work.to_string(), dry_run: plan.input.dry_run });
         let ending = match plan.work {
             Work::MigrateTo(target) => migrate::run(plan, &session, target).await.map(|ending| ending.map(|()| None)),
-            _ => run_task(plan, &session).await,
+            _ => run_task(plan, &plan.tasks[0], &session).await,
         };
         session.emit_changes();
 
@@ -113,9 +113,7 @@ impl Call {
             Stage::Other(backend) => (backend, self.ceiling.clone()),
         };
         let (redactor, call) = plan.recorded(self.keep_secrets);
-        let recording = self.record.clone().map(|path| {
-            (Destination { path, keep_secrets: self.keep_secrets }, Header::new(&self.guest, call, self.keep_secrets))
-        });
+        let recording = self.record.clone().map(|path| (path, Header::new(&self.guest, call, self.keep_secrets)));
         let in_memory = dry_run || matches!(backend, Backend::Memory { .. });
         let account = Account::new(Journal::new(redactor, recording), self.listener.clone(), in_memory).into();
         let ceiling = ceiling.map(|ceiling| ceiling.for_release_in(self.release_namespace()));
@@ -125,9 +123,7 @@ impl Call {
     /// Checks that the caller's input is the recorded one. The guest then gets it as recorded, placeholders and all.
     fn plan_as_recorded(&mut self, replay: &Replay) -> Result<Plan, Error> {
         let RecordedCall { task, input, files } = replay.header.call.clone();
-        if self.guest.ledger().is_none_or(|ledger| ledger.namespace.is_none())
-            || !matches!(self.work, Work::MigrateTo(_))
-        {
+        if !self.has_fixed_namespace() {
             self.namespace.get_or_insert_with(|| input.namespace.clone());
         }
         let plan = self.plan()?;
@@ -162,8 +158,12 @@ impl Call {
     }
 }
 
-async fn run_task(plan: &Plan, session: &Arc<Session>) -> Ending<Option<Rendered>> {
-    let (task, description) = &plan.tasks[0];
+/// Runs a helper, a hook or one migration under its grant. Only a helper's result is kept.
+pub(super) async fn run_task(
+    plan: &Plan,
+    (task, description): &(Task, Result<Description, Failure>),
+    session: &Arc<Session>,
+) -> Ending<Option<Rendered>> {
     let mut guard = match description {
         Ok(description) => Guard::new(description.grant.clone()),
         Err(failure) => return Ok(Err(failure.clone())),
@@ -190,6 +190,6 @@ fn output(rendered: Rendered) -> Output {
 
 /// Exit 2 promises that nothing was written, so after a write the same cause is a failed task.
 fn after_writes(error: Error, so_far: &Outcome) -> Error {
-    let wrote = !so_far.dry_run && (so_far.writes > 0 || !so_far.uncertain.is_empty());
+    let wrote = !so_far.dry_run && so_far.may_have_written();
     if wrote && error.exit_code() == 2 { Error::Task(format!("{error} (after {})", so_far.progress())) } else { error }
 }

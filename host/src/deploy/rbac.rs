@@ -8,7 +8,6 @@ use super::job::Names;
 use crate::call::Plan;
 use crate::grant::{Rule, Verb};
 use crate::object::{self, Object, split_group};
-use crate::record::Work;
 use crate::{Call, Error, Ledger, Snapshot, from_yaml};
 
 const GROUP: &str = "rbac.authorization.k8s.io";
@@ -36,7 +35,7 @@ pub(super) fn roles(call: &Call, plan: &Plan, names: &Names, definitions: &Snaps
     let home = &plan.input.namespace;
     let mut rules: Vec<Rule> =
         plan.described_from(call.first_migration)?.iter().flat_map(|(_, own)| own.grant.clone()).collect();
-    if let (Work::MigrateTo(_), Some(ledger)) = (&plan.work, plan.guest.ledger()) {
+    if let Some(ledger) = call.ledger() {
         rules.push(Ledger::rule(&ledger.scope(home)));
         rules.extend((!plan.input.dry_run).then(|| Ledger::rule(&ledger.lease(home))));
     }

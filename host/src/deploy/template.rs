@@ -9,7 +9,6 @@ use super::input::Invocation;
 use super::job::{Blanks, HASH_DIGITS, Job, LONGEST_NAME};
 use crate::call::Plan;
 use crate::guest::JobNeeds;
-use crate::record::Work;
 use crate::{Error, to_yaml_documents};
 
 const RELEASE: &str = "x0release0x";
@@ -30,10 +29,8 @@ impl Job {
     /// to Helm, except for those that were given with [`Values::set`](crate::Values::set) and its like. The RBAC is
     /// that for the values given now.
     pub fn template(&self) -> Result<String, Error> {
-        let is_fixed = matches!(self.call.work, Work::MigrateTo(_))
-            && self.call.guest.ledger().is_some_and(|ledger| ledger.namespace.is_some());
         let mut call = self.call.clone().release(RELEASE);
-        call.namespace = (!is_fixed).then(|| NAMESPACE.to_owned());
+        call.namespace = (!call.has_fixed_namespace()).then(|| NAMESPACE.to_owned());
         let mut expressions = Expressions { pinned: call.values.assigned().clone(), ..Expressions::default() };
         let mut objects = self.build(&call.plan()?, &mut expressions)?;
         objects.iter_mut().for_each(|object| expressions.mark(object));

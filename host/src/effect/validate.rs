@@ -72,8 +72,7 @@ impl Scope {
 impl Write {
     fn validate(&self) -> Check {
         self.to.validate_object()?;
-        let shallow = self.action.body().is_none_or(|body| object::depth(body) <= limits::DEPTH);
-        require(shallow, || format!("nested deeper than the limit of {}", limits::DEPTH))?;
+        limits::check_depth(self.action.body().map_or(0, object::depth))?;
         let mut preconditions = self.uid.iter().chain(&self.resource_version);
         require(preconditions.all(|value| !value.is_empty()), || "a precondition is empty".into())?;
         match &self.action {

@@ -62,9 +62,7 @@ async fn perform(
 }
 
 fn parse_yaml(text: &str) -> Result<String, String> {
-    if text.len() > limits::TEXT {
-        return Err(format!("larger than the limit of {}", limits::mib(limits::TEXT)));
-    }
+    limits::check_size(text.len(), limits::TEXT)?;
     let documents =
         crate::from_yaml(text, "").map_err(|error| format!("line {}", error.to_string().trim_start_matches(':')))?;
     Ok(serde_json::Value::from(documents).to_string())

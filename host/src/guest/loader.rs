@@ -77,9 +77,7 @@ impl Loader {
     }
 
     fn compile(&self, origin: Origin, bytes: &[u8]) -> Result<Guest, Error> {
-        if bytes.len() > limits::GUEST_BYTES {
-            return Err(origin.error(format!("larger than the limit of {}", limits::mib(limits::GUEST_BYTES))));
-        }
+        limits::check_size(bytes.len(), limits::GUEST_BYTES).map_err(|cause| origin.error(cause))?;
         let digest = digest(bytes);
         let entry = self.cache.as_deref().map(|cache| cache::Entry::new(cache, &digest));
         let component = match entry.as_ref().and_then(cache::Entry::load) {

@@ -42,9 +42,7 @@ impl Loader {
                 let mut bytes = Vec::new();
                 while let Some(chunk) = chunks.try_next().await.map_err(|error| chain(&error))? {
                     bytes.extend(chunk);
-                    if bytes.len() > limits::GUEST_BYTES {
-                        return Err(format!("larger than the limit of {}", limits::mib(limits::GUEST_BYTES)));
-                    }
+                    limits::check_size(bytes.len(), limits::GUEST_BYTES)?;
                 }
                 Ok(bytes)
             })

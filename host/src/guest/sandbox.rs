@@ -162,6 +162,6 @@ impl ResourceLimiter for State {
     }
 
     fn memories(&self) -> usize {
-        4
+        limits::GUEST_MEMORIES
     }
 }

@@ -12,12 +12,6 @@ use super::{Header, Line, Redactor};
 use crate::effect::{Answer, Effect};
 use crate::{Error, Event, Outcome};
 
-#[derive(Clone, Debug)]
-pub struct Destination {
-    pub path: PathBuf,
-    pub keep_secrets: bool,
-}
-
 pub struct Journal {
     pub redactor: Redactor,
     began: Instant,
@@ -25,7 +19,8 @@ pub struct Journal {
 }
 
 struct Tape {
-    to: Destination,
+    path: PathBuf,
+    keeps_secrets: bool,
     /// Opened at the first effect or the outcome, so that a call that proves wrong overwrites nothing.
     file: Option<File>,
     pending: Vec<u8>,
@@ -33,9 +28,9 @@ struct Tape {
 
 impl Journal {
     /// `header` is redacted already, unless the secrets are kept.
-    pub fn new(redactor: Redactor, recording: Option<(Destination, Header)>) -> Self {
-        let tape = recording.map(|(to, header)| {
-            let mut tape = Tape { to, file: None, pending: Vec::new() };
+    pub fn new(redactor: Redactor, recording: Option<(PathBuf, Header)>) -> Self {
+        let tape = recording.map(|(path, header)| {
+            let mut tape = Tape { path, keeps_secrets: header.keeps_secrets, file: None, pending: Vec::new() };
             tape.push(&Line::Header(header.into()));
             tape
         });
@@ -47,7 +42,7 @@ impl Journal {
     pub fn intent<'a>(&mut self, id: usize, effect: &'a Effect) -> Result<Cow<'a, Effect>, Error> {
         let (ms, redacted) = (self.ms(), self.redactor.effect(effect));
         if let Some(tape) = &mut self.tape {
-            let request = Cow::Borrowed(if tape.to.keep_secrets { effect } else { &redacted });
+            let request = Cow::Borrowed(if tape.keeps_secrets { effect } else { &redacted });
             tape.push(&Line::Effect { id, ms, request });
             tape.flush()?;
         }
@@ -86,11 +81,11 @@ impl Journal {
         self.push(Line::Outcome { ms: self.ms(), outcome });
         let Some(mut tape) = self.tape.take() else { return Ok(None) };
         tape.flush()?;
-        let path = tape.to.path;
+        let path = tape.path;
         // A pipe or a terminal can be neither synced nor read again.
         let is_regular = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
         let Some(file) = tape.file.filter(|_| is_regular) else { return Ok(None) };
-        if tape.to.keep_secrets || !self.redactor.has_secrets() {
+        if tape.keeps_secrets || !self.redactor.has_secrets() {
             return file.sync_data().map(|()| None).map_err(|error| Error::file(&path, error));
         }
         self.scrub_again(&path)?;
@@ -119,7 +114,7 @@ impl Journal {
 
     fn push(&mut self, mut line: Line<'_>) {
         if let Some(tape) = &mut self.tape {
-            if !tape.to.keep_secrets {
+            if !tape.keeps_secrets {
                 self.redactor.scrub_line(&mut line);
             }
             tape.push(&line);
@@ -127,7 +122,7 @@ impl Journal {
     }
 
     fn keeps_secrets(&self) -> bool {
-        self.tape.as_ref().is_some_and(|tape| tape.to.keep_secrets)
+        self.tape.as_ref().is_some_and(|tape| tape.keeps_secrets)
     }
 
     fn ms(&self) -> u64 {
@@ -141,10 +136,10 @@ impl Tape {
     }
 
     fn flush(&mut self) -> Result<(), Error> {
-        let file = self.file.take().map_or_else(|| create_private(&self.to.path), Ok);
+        let file = self.file.take().map_or_else(|| create_private(&self.path), Ok);
         let written = file.and_then(|file| self.file.insert(file).write_all(&self.pending));
         self.pending.clear();
-        written.map_err(|error| Error::file(&self.to.path, format!("the recording cannot be written: {error}")))
+        written.map_err(|error| Error::file(&self.path, format!("the recording cannot be written: {error}")))
     }
 }
 

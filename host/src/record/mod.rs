@@ -15,7 +15,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-pub(crate) use self::journal::{Destination, Journal};
+pub(crate) use self::journal::Journal;
 pub(crate) use self::redact::Redactor;
 pub(crate) use self::replay::Replay;
 pub use self::story::Story;

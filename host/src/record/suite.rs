@@ -110,7 +110,7 @@ impl Suite {
             None => self.loader.load(&stamp.source).await?,
         };
         loaded.insert(stamp.source.clone(), guest.clone());
-        Call::replay(&guest, replay).await.map(drop)
+        Call::replay(&guest, replay).await
     }
 }
 

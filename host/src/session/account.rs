@@ -79,7 +79,7 @@ impl Account {
     /// The outcome, given what the task made of the run.
     pub fn conclude(&mut self, result: Result<Option<Output>, Failure>) -> Outcome {
         let mut outcome = std::mem::take(&mut self.outcome);
-        let wrote = outcome.writes > 0 || !outcome.uncertain.is_empty();
+        let wrote = outcome.may_have_written();
         (outcome.status, outcome.failure, outcome.output) = match (result, self.stopped.take()) {
             (_, Some(stop)) => (Status::Failed, Some(stop.message), None),
             (Ok(output), None) => (Status::Done, None, output),

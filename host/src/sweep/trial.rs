@@ -218,8 +218,7 @@ impl Lab {
 }
 
 fn run(call: &Call, plan: &Plan, objects: Snapshot, fault: Option<(usize, Fault)>) -> Result<Run, Error> {
-    let ledger = plan.guest.ledger().filter(|_| matches!(plan.work, Work::MigrateTo(_)));
-    let ledger = ledger.map(|ledger| Key::at(&ledger.scope(&plan.input.namespace)));
+    let ledger = call.ledger().map(|ledger| Key::at(&ledger.scope(&plan.input.namespace)));
     let rig = Arc::new(Mutex::new(Rig::new(objects, call.dry_run, ledger, fault)));
     // Nothing in memory waits, so this needs no runtime.
     let (outcome, _) = futures::executor::block_on(call.execute(plan, Stage::Other(Backend::Rigged(rig.clone()))))?;

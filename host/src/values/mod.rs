@@ -88,7 +88,7 @@ impl Values {
     }
 
     fn merge_from(mut self, values: Value, place: impl Display) -> Result<Self, Error> {
-        check_depth(&values, &place)?;
+        limits::check_depth(object::depth(&values)).map_err(|cause| Error::input(&place, cause))?;
         let Value::Object(fields) = values else { return Err(Error::input(place, "values must be a map")) };
         overlay(&mut self.fields, fields);
         Ok(self)
@@ -109,13 +109,6 @@ impl std::fmt::Debug for Values {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_set().entries(self.fields.keys()).finish()
     }
-}
-
-fn check_depth(values: &Value, place: impl Display) -> Result<(), Error> {
-    if object::depth(values) > limits::DEPTH {
-        return Err(Error::input(place, format!("nested deeper than the limit of {}", limits::DEPTH)));
-    }
-    Ok(())
 }
 
 /// Unlike a merge patch this keeps a null, which only a chart's own defaults could give a meaning.

@@ -155,10 +155,7 @@ impl<'a> Reader<'a> {
     }
 
     fn check_depth(&self, below: usize) -> Result<(), String> {
-        if self.path.len() + below > limits::DEPTH {
-            return Err(format!("nested deeper than the limit of {}", limits::DEPTH));
-        }
-        Ok(())
+        limits::check_depth(self.path.len() + below)
     }
 }
 

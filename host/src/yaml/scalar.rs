@@ -1,8 +1,8 @@
 //! What a scalar means to Helm.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde_json::{Number, Value};
+
+use crate::text::from_base64;
 
 /// `tag` is the name of a core tag, such as `str` for `!!str`.
 pub fn resolve(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, String> {
@@ -11,13 +11,9 @@ pub fn resolve(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, Stri
             Value::String(_) => Err(format!("the value is no !!{}", tag.unwrap_or_default())),
             value => Ok(value),
         },
-        Some("binary") => {
-            let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>()).ok();
-            bytes
-                .and_then(|bytes| String::from_utf8(bytes).ok())
-                .map(Value::from)
-                .ok_or("!!binary holds no text".into())
-        }
+        Some("binary") => from_base64(&text.split_whitespace().collect::<String>())
+            .map(Value::from)
+            .ok_or("!!binary holds no text".into()),
         None if plain => resolve_plain(text),
         _ => Ok(text.into()),
     }

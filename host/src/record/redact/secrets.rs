@@ -9,6 +9,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
+use crate::text::from_base64;
+
 const PLACEHOLDER: &str = "redacted-secret-";
 
 /// A shorter secret is replaced only in the field that holds it.
@@ -85,8 +87,7 @@ impl Secrets {
 
     /// The same for a secret in base64, as in a Secret's `data`.
     pub fn encoded(&mut self, secret: &str) -> String {
-        let decoded = BASE64_STANDARD.decode(secret).ok().and_then(|bytes| String::from_utf8(bytes).ok());
-        let Some(decoded) = decoded else {
+        let Some(decoded) = from_base64(secret) else {
             return self.known(secret).unwrap_or_else(|| {
                 let placeholder = BASE64_STANDARD.encode(self.placeholder(self.count + 1));
                 self.add(secret, &placeholder, true);
@@ -126,12 +127,11 @@ impl Secrets {
 
     /// A placeholder stands for itself, so redacting twice changes nothing and a replay numbers as its run did.
     fn known(&mut self, secret: &str) -> Option<String> {
-        let decoded = || BASE64_STANDARD.decode(secret).ok().and_then(|bytes| String::from_utf8(bytes).ok());
         let number = |text: &str| text.strip_prefix(PLACEHOLDER).filter(|digits| digits.len() == 6)?.parse().ok();
         match self.replacements.get(secret) {
             Some(known) => Some(known.clone()),
             None if secret.is_empty() => Some(String::new()),
-            None => number(secret).or_else(|| number(&decoded()?)).map(|number| {
+            None => number(secret).or_else(|| number(&from_base64(secret)?)).map(|number| {
                 self.placeholder(number);
                 secret.to_owned()
             }),
