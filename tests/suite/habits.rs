@@ -13,8 +13,8 @@ const LABEL_A: &str =
     "run steps run --set steps[0].patch.resource=configmaps,steps[0].patch.name=a,steps[0].patch.merge.data.k=v";
 
 fn shop() -> lab::Borrowed {
-    let lab = lab::borrow();
-    lab.create_all(&[config_map("a", json!({})), config_map("robot", json!({"kind": "ServiceAccount"}))]);
+    let lab = shop_with(json!({}));
+    lab.create_all(&[config_map("robot", json!({"kind": "ServiceAccount"}))]);
     lab
 }
 

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+pub use lab::items;
 use proptest::strategy::Strategy;
 use proptest::test_runner::{Config, RngSeed, TestCaseResult, TestRunner};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use windlass::Loader;
 
-pub use crate::program::{Ended, Program};
+pub use crate::program::{Ended, Program, Running};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_windlass");
 pub const LEDGER: &str = "/api/v1/namespaces/cozy-system/configmaps/cozystack-version";
@@ -50,8 +51,11 @@ pub fn yaml_file(path: impl AsRef<Path>) -> Vec<Value> {
     yaml(&fs::read_to_string(root().join(path)).unwrap())
 }
 
-pub fn items(list: &Value) -> &[Value] {
-    list.as_array().map_or(&[], Vec::as_slice)
+/// A lab that holds the ConfigMap `shop/a`, with these fields too.
+pub fn shop_with(fields: Value) -> lab::Borrowed {
+    let lab = lab::borrow();
+    lab.create_all(&[config_map("a", fields)]);
+    lab
 }
 
 pub fn config_map(name: &str, more: Value) -> Value {

@@ -14,10 +14,15 @@ use crate::harness::*;
 const LEASE: &str = "/apis/coordination.k8s.io/v1/namespaces/cozy-system/leases/windlass-cozystack-version";
 
 fn lab_with(clusters: usize) -> lab::Borrowed {
-    let (lab, objects) = (lab::borrow(), unmigrated(clusters));
+    let lab = lab::borrow();
+    populate(&lab, clusters);
+    lab
+}
+
+fn populate(lab: &Lab, clusters: usize) {
+    let objects = unmigrated(clusters);
     lab.create_all(&objects[..1]);
     lab.create_many(&objects[1..]);
-    lab
 }
 
 fn migrate() -> Program {
@@ -45,8 +50,11 @@ fn gated(lab: &Lab) -> (Proxy, Arc<AtomicBool>) {
     (proxy, open)
 }
 
-fn until_patches(proxy: &Proxy, patches: usize) {
-    until("the patches", || (proxy.count("patch", "kuberneteses") >= patches).then_some(()));
+/// Starts a runner that patches one cluster at a time, and returns once it has sent the second patch.
+fn at_second_patch(proxy: &Proxy, program: Program) -> Running {
+    let runner = program.words("--concurrency 1").on(&proxy.kubeconfig).start();
+    until("the patches", || (proxy.count("patch", "kuberneteses") >= 2).then_some(()));
+    runner
 }
 
 #[test]
@@ -72,8 +80,7 @@ fn a_killed_runner_leaves_no_stamp_and_the_next_one_finishes() {
     let (lab, scratch) = (lab_with(3), Scratch::new());
     let proxy = Proxy::start(&lab, |request| if request.name == "c0001" { Fate::Stall } else { Fate::Forward });
     let recording = scratch.path("killed.jsonl");
-    let runner = migrate().words(format!("--concurrency 1 --record {recording}")).on(&proxy.kubeconfig).start();
-    until_patches(&proxy, 2);
+    let runner = at_second_patch(&proxy, migrate().words(format!("--record {recording}")));
     runner.signal("KILL");
     runner.wait();
     assert_eq!((version(&lab), pinned(&lab)), ("47".into(), 1));
@@ -91,8 +98,7 @@ fn a_signal_stops_before_the_next_write_and_closes_in_order() {
         let (lab, scratch) = (lab_with(3), Scratch::new());
         let (proxy, open) = gated(&lab);
         let recording = scratch.path("stopped.jsonl");
-        let runner = migrate().words(format!("--concurrency 1 --record {recording}")).on(&proxy.kubeconfig).start();
-        until_patches(&proxy, 2);
+        let runner = at_second_patch(&proxy, migrate().words(format!("--record {recording}")));
         runner.signal(signal);
         std::thread::sleep(std::time::Duration::from_millis(300));
         open.store(true, Ordering::SeqCst);
@@ -108,8 +114,7 @@ fn a_signal_stops_before_the_next_write_and_closes_in_order() {
 fn a_runner_that_loses_its_lease_writes_no_more() {
     let lab = lab_with(3);
     let (proxy, _closed) = gated(&lab);
-    let runner = migrate().words("--concurrency 1").on(&proxy.kubeconfig).start();
-    until_patches(&proxy, 2);
+    let runner = at_second_patch(&proxy, migrate());
     lab.patch(LEASE, &json!({"spec": {"holderIdentity": "another"}}));
     runner.wait().exited(1).says("another runner has taken it").says("may have landed");
     assert_eq!((version(&lab), pinned(&lab)), ("47".into(), 1));
@@ -120,8 +125,7 @@ fn a_runner_that_loses_its_lease_writes_no_more() {
 fn a_runner_that_was_paused_past_its_lease_writes_no_more() {
     let lab = lab_with(3);
     let (proxy, open) = gated(&lab);
-    let runner = migrate().words("--concurrency 1").on(&proxy.kubeconfig).start();
-    until_patches(&proxy, 2);
+    let runner = at_second_patch(&proxy, migrate());
     runner.signal("STOP");
     open.store(true, Ordering::SeqCst);
     std::thread::sleep(std::time::Duration::from_secs(11));
@@ -132,9 +136,8 @@ fn a_runner_that_was_paused_past_its_lease_writes_no_more() {
 
 #[test]
 fn a_long_list_is_whole_even_when_its_token_expires() {
-    let (lab, objects) = (Lab::forgetful(), unmigrated(1100));
-    lab.create_all(&objects[..1]);
-    lab.create_many(&objects[1..]);
+    let lab = Lab::forgetful();
+    populate(&lab, 1100);
     let (admin, expiry) = (Api::clone(&lab), Once::new());
     let proxy = Proxy::start(&lab, move |request| {
         if request.url.contains("continue=") {

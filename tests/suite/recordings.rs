@@ -115,7 +115,7 @@ fn a_divergence_shows_no_secret_that_the_recording_kept() {
     let call = |token: &str| {
         let to = json!({"resource": "secrets", "namespace": "shop", "name": "db"});
         let body = json!({"apiVersion": "v1", "kind": "Secret", "stringData": {"password": "open-sesame"}});
-        let batches = json!([[{"write": {"to": to, "action": {"create": body}}}]]);
+        let batches = json!([[write(to, json!({"create": body}))]]);
         scratch.raw(None, batches).words(format!("--set token={token},needs.secretValues={{/token,/batches}}"))
     };
     let objects = scratch.objects(&[]);

@@ -24,9 +24,7 @@ fn ask(proxy: &Proxy, batches: Value) -> Ended {
 }
 
 fn shop() -> lab::Borrowed {
-    let lab = lab::borrow();
-    lab.create_all(&[config_map("a", json!({"data": {"k": "1"}}))]);
-    lab
+    shop_with(json!({"data": {"k": "1"}}))
 }
 
 #[test]

@@ -11,12 +11,6 @@ use crate::harness::*;
 const A: &str = "/api/v1/namespaces/shop/configmaps/a";
 const HOUR: u64 = 3_600_000;
 
-fn shop() -> lab::Borrowed {
-    let lab = lab::borrow();
-    lab.create_all(&[config_map("a", json!({}))]);
-    lab
-}
-
 fn wait(name: &str, until: Value, ms: u64) -> Value {
     json!({"wait": {"timeoutMs": ms, "targets": [{"of": map(name), "until": until}]}})
 }
@@ -36,7 +30,7 @@ fn plain(lab: &Lab) -> Proxy {
 
 #[test]
 fn a_wait_ends_by_its_watch_when_the_object_goes_or_arrives() {
-    let lab = shop();
+    let lab = shop_with(json!({}));
     let proxy = plain(&lab);
     let ready = json!({"present": [{"in": {"field": ["data", "ready"], "values": ["yes"]}}]});
     let state = waited(&proxy, "", wait("b", ready, HOUR), 1, || {
@@ -50,7 +44,7 @@ fn a_wait_ends_by_its_watch_when_the_object_goes_or_arrives() {
 
 #[test]
 fn a_wait_survives_a_dropped_watch_and_a_410() {
-    let lab = shop();
+    let lab = shop_with(json!({}));
     let watches = AtomicUsize::new(0);
     let proxy =
         Proxy::start(&lab, move |request| match (request.verb == "watch").then(|| watches.fetch_add(1, SeqCst)) {
@@ -65,7 +59,7 @@ fn a_wait_survives_a_dropped_watch_and_a_410() {
 
 #[test]
 fn a_successor_holds_up_absent_but_not_gone() {
-    let lab = shop();
+    let lab = shop_with(json!({}));
     for (until, met) in [(json!({"gone": ["$uid"]}), true), (json!("absent"), false)] {
         let admin = lab::Api::clone(&lab);
         let replaced = std::sync::Once::new();
@@ -84,7 +78,7 @@ fn a_successor_holds_up_absent_but_not_gone() {
 
 #[test]
 fn expiry_refusal_a_stall_and_the_deadline_are_four_results() {
-    let (lab, scratch) = (shop(), Scratch::new());
+    let (lab, scratch) = (shop_with(json!({})), Scratch::new());
     let absent = || wait("a", json!("absent"), HOUR);
     let reason = |proxy: Proxy, flags| waited(&proxy, flags, absent(), 0, || ())["error"]["reason"].take();
     let on_lists = |fate: fn() -> Fate| {
@@ -102,7 +96,7 @@ fn expiry_refusal_a_stall_and_the_deadline_are_four_results() {
 
 #[test]
 fn a_wait_that_outlasts_errors_gets_past_a_refusal() {
-    let lab = shop();
+    let lab = shop_with(json!({}));
     let lists = AtomicUsize::new(0);
     let proxy = Proxy::start(&lab, move |request| {
         if request.verb == "list" && lists.fetch_add(1, SeqCst) < 2 { Fate::Refuse(403) } else { Fate::Forward }
@@ -114,7 +108,7 @@ fn a_wait_that_outlasts_errors_gets_past_a_refusal() {
 
 #[test]
 fn a_signal_ends_a_wait_and_its_replay_does_not_wait() {
-    let (lab, scratch) = (shop(), Scratch::new());
+    let (lab, scratch) = (shop_with(json!({})), Scratch::new());
     let (proxy, recording) = (plain(&lab), scratch.path("wait.jsonl"));
     let program = || scratch.raw(None, json!([[wait("a", json!("absent"), HOUR)]]));
     let running = program().words(format!("--record {recording}")).on(&proxy.kubeconfig).start();

@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 pub use crate::api::Api;
-pub use crate::objects::title;
+pub use crate::objects::{items, title};
 pub use crate::plane::{Lab, tool};
 pub use crate::pool::{Borrowed, borrow};
 pub use crate::process::{Process, free_port};

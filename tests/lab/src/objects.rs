@@ -163,7 +163,8 @@ fn collection_of(object: &Value, resource: &Value) -> String {
     format!("{}{scope}/{}", root(text(&object["apiVersion"])), text(&resource["name"]))
 }
 
-fn items(list: &Value) -> &[Value] {
+/// The items of a list, or none of anything else.
+pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
