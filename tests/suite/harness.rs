@@ -39,7 +39,7 @@ pub fn loader() -> Loader {
 /// Checks a property, on the same cases in every run.
 #[track_caller]
 pub fn for_any<S: Strategy>(cases: S, property: impl Fn(S::Value) -> TestCaseResult) {
-    let config = Config { rng_seed: RngSeed::Fixed(47), failure_persistence: None, cases: 64, ..Config::default() };
+    let config = Config { rng_seed: RngSeed::Fixed(47), failure_persistence: None, cases: 100, ..Config::default() };
     TestRunner::new(config).run(&cases, property).unwrap();
 }
 
