@@ -11,11 +11,12 @@ use windlass::Loader;
 
 use crate::terminal::Terminal;
 
-const LIBRARY: [&str; 7] = [
+const LIBRARY: [&str; 8] = [
     include_str!("../../chart/hooks.tpl"),
     include_str!("../../chart/task.tpl"),
     include_str!("../../chart/steps.tpl"),
     include_str!("../../chart/rules.tpl"),
+    include_str!("../../chart/into.tpl"),
     include_str!("../../chart/job.tpl"),
     include_str!("../../chart/pod.tpl"),
     include_str!("../../chart/check.tpl"),

@@ -1,0 +1,36 @@
+{{/* A helper's result: where it is stored, and what removes it. */}}
+
+{{/* Makes the hook a helper, whose result is stored. Adds `result`, the kind and name of what holds it. */}}
+{{- define "windlass/read-into" -}}
+  {{- $into := .written.into -}}
+  {{- include "windlass/check-keys" (list .at "`into`" $into (list "configMap" "secret" "key" "labels")) -}}
+  {{- $holder := include "windlass/one-of" (list .at "`into`" $into (list "configMap" "secret")) -}}
+  {{- $name := get $into $holder -}}
+  {{- include "windlass/check-pattern" (list .at (print "into." $holder) $name `^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$` "an object's name") -}}
+  {{- $flags := list "--into" (printf "%s/%s" (lower $holder) $name) -}}
+  {{- if hasKey $into "key" -}}
+    {{- include "windlass/check-pattern" (list .at "into.key" $into.key `^[-._a-zA-Z0-9]{1,100}$` "a key, such as values.yaml") -}}
+    {{- $flags = append $flags (print "--into-key=" $into.key) -}}
+  {{- end -}}
+  {{- if hasKey $into "labels" -}}
+    {{- include "windlass/check-kind" (list .at "into.labels" $into.labels "map") -}}
+    {{- range $key, $value := $into.labels -}}
+      {{- include "windlass/check-pattern" (list $.at "into.labels" $key `^[a-zA-Z0-9][-._/a-zA-Z0-9]*$` "a map with label keys") -}}
+      {{- include "windlass/check-pattern" (list $.at (print "into.labels." $key) $value `^[-._a-zA-Z0-9]{1,63}$` "a label's value") -}}
+      {{- $flags = concat $flags (list "--into-label" (printf "%s=%s" $key $value)) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- $_ := set . "flags" (concat .flags $flags) -}}
+  {{- $_ := set . "result" (dict "kind" (title $holder) "name" $name) -}}
+
+  {{- /* The result is applied, and an apply has the name in its URL, so even its `create` can be limited by name. */ -}}
+  {{- $rule := dict "resource" (print (lower $holder) "s") "namespace" .chart.Release.Namespace "names" (list $name) "verbs" (list "create" "patch") "isApplied" true -}}
+  {{- $_ := set . "rules" (append .rules $rule) -}}
+
+  {{- /* A rollback runs the hooks of the revision that it returns to, and so brings back that one's result. */ -}}
+  {{- range $when := list "pre" "post" -}}
+    {{- if or (has (print $when "-install") $.phases) (has (print $when "-upgrade") $.phases) -}}
+      {{- $_ := set $ "phases" (uniq (append $.phases (print $when "-rollback"))) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
