@@ -7,19 +7,37 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::chart::{Chart, Helm};
 use crate::harness::*;
+use crate::script::compile_once;
 
-const RELEASE: &str = "tests/released/0.1.0";
+/// The release that brought hook files and scripts. It too calls itself 0.1.0, so its commit names it.
+const WITH_HOOK_FILES: &str = "tests/released/9d673a1";
 
+/// The first release.
 pub fn release() -> PathBuf {
-    root().join(RELEASE)
+    root().join("tests/released/0.1.0")
+}
+
+fn with_hook_files(path: &str) -> PathBuf {
+    root().join(WITH_HOOK_FILES).join(path)
+}
+
+/// Copies a folder of that release over a chart.
+fn copy_into(chart: &Chart, folder: &str) {
+    client("cp", "-r")
+        .arg(with_hook_files(folder).join("."))
+        .arg(chart.path(""))
+        .exits(0);
 }
 
 #[test]
 fn the_released_files_are_unchanged() {
-    client("sha256sum", "--check --quiet SHA256SUMS")
-        .within(release())
-        .exits(0);
+    for folder in [release(), with_hook_files("")] {
+        client("sha256sum", "--check --quiet SHA256SUMS")
+            .within(folder)
+            .exits(0);
+    }
 }
 
 #[test]
@@ -40,7 +58,7 @@ fn the_released_example_guest_builds_with_this_sdk_and_migrates() {
         config_map("shop-version", json!({"data": {"version": "1"}})),
         config_map("a", json!({"metadata": {"labels": {"shop.example.org/tenant": "a"}}, "data": {"quotaGb": "5"}})),
     ]);
-    let guest = built(&format!("{RELEASE}/example-guest"));
+    let guest = built(&format!("{WITH_HOOK_FILES}/example-guest"));
     windlass(format!("migrate {guest} -n shop --objects {objects}"))
         .exits(0)
         .says("+   quota: 5Gi");
@@ -61,26 +79,126 @@ fn the_released_installer_builds_with_this_library_and_installs() {
 }
 
 #[test]
-fn every_released_command_and_flag_is_still_there() {
-    let is_unknown = |words: String| {
-        let said = windlass(words).run().stderr;
-        said.contains("unexpected argument") || said.contains("unrecognized subcommand")
-    };
-    for line in fs::read_to_string(release().join("flags.txt"))
-        .unwrap()
-        .lines()
-    {
-        let mut words = line.split(' ');
-        let command = words.next().unwrap();
-        windlass(format!("{command} --help")).exits(0);
-        for flag in words {
-            assert!(
-                !is_unknown(format!("{command} {flag} --help")),
-                "{command} {flag}"
-            );
-        }
+fn the_released_script_recordings_replay_with_the_released_script_guest() {
+    windlass("test recordings --guest guests/script.wasm")
+        .within(with_hook_files(""))
+        .exits(0)
+        .says("4 passed, 0 failed");
+}
+
+#[test]
+fn a_replay_still_compares_the_jobs_that_a_released_helper_asked_for() {
+    let scratch = Scratch::new();
+    let recorded = fs::read_to_string(release().join("recordings/workers.jsonl")).unwrap();
+    let with_other_jobs = recorded.replace(r#""job":"talos-reconcile""#, r#""job":"another""#);
+    for (recording, status) in [(recorded, 0), (with_other_jobs, 3)] {
+        let path = scratch.file("workers.jsonl", recording);
+        windlass(format!("test {path} --guest guests/kubernetes.wasm"))
+            .within(release())
+            .exits(status);
     }
-    assert!(is_unknown("run --no-such-flag --help".into()));
+}
+
+/// A lab that holds what the released chart's install has left: Helm's record, a ledger, a
+/// helper's result and a password, each with its field managers.
+fn installed() -> lab::Borrowed {
+    let lab = lab::borrow();
+    let objects = yaml_file(with_hook_files("installed.yaml"));
+    lab.create_all(&objects);
+    for object in &objects {
+        // Whoever creates an object gets all of its fields, so they are given back.
+        let managers = json!({"metadata": {"managedFields": object["metadata"]["managedFields"]}});
+        lab.patch(&lab.path(object), &managers);
+    }
+    lab
+}
+
+/// Upgrades what [`installed`] holds to `chart`, and then uninstalls it.
+fn check_upgrade_to(chart: &Chart) {
+    compile_once();
+    let lab = installed();
+    let path = |name: &str| format!("/api/v1/namespaces/shop/{name}");
+    let data = |name: &str| lab.get(&path(name))["data"].take();
+    let password = data("secrets/demo-db");
+    // Migration 1 has run, so it must leave this one alone. The helper must find the new backend.
+    let labelled = |role| json!({"labels": {"shop.example.org/role": role}});
+    let settings = json!({"metadata": labelled("settings"), "data": {"colour": "blue"}});
+    let ports = json!({"clusterIP": "None", "ports": [{"port": 9090}]});
+    let backend = json!({"kind": "Service", "metadata": labelled("backend"), "spec": ports});
+    lab.create_all(&[config_map("late", settings), config_map("billing", backend)]);
+
+    chart.succeeds(Helm::Four, &lab, "upgrade demo ./shop");
+    assert_eq!(data("configmaps/demo-version"), json!({"version": "3"}));
+    assert_eq!(data("configmaps/late"), json!({"colour": "blue"}));
+    assert_eq!(data("secrets/demo-db"), password);
+    let result = data("configmaps/demo-backends").to_string();
+    for backend in ["orders.shop.svc:8080", "billing.shop.svc:9090"] {
+        assert!(result.contains(backend), "{result}");
+    }
+
+    chart.succeeds(Helm::Four, &lab, "uninstall demo");
+    assert!(!lab.is_there(&path("configmaps/demo-backends")));
+    assert_eq!(data("secrets/demo-db"), password);
+}
+
+#[test]
+fn a_released_chart_keeps_its_ledger_and_its_result_with_its_own_library() {
+    let chart = Chart::new();
+    copy_into(&chart, "chart");
+    check_upgrade_to(&chart);
+}
+
+#[test]
+fn a_released_chart_keeps_its_ledger_and_its_result_with_this_library() {
+    let chart = Chart::new();
+    copy_into(&chart, "chart");
+    windlass(format!("init {}", chart.path(""))).exits(0);
+    check_upgrade_to(&chart);
+}
+
+#[test]
+fn the_released_manuals_hook_files_render_with_this_library() {
+    let chart = Chart::new();
+    copy_into(&chart, "manual");
+    chart.file(
+        "templates/_helpers.tpl",
+        r#"{{ define "shop.fullname" }}demo-shop{{ end }}"#,
+    );
+    let objects = chart.render("--set size=1Gi,deleteData=true");
+    for hook in fs::read_dir(chart.path("hooks")).unwrap() {
+        let source = format!("shop/hooks/{}", hook.unwrap().file_name().display());
+        let is_its_job = |object: &Value| {
+            object["kind"] == "Job"
+                && object["metadata"]["annotations"]["windlass.dev/source"] == source
+        };
+        assert!(objects.iter().any(is_its_job), "{source} made no Job");
+    }
+}
+
+#[test]
+fn the_released_manuals_first_script_runs_with_this_script_guest() {
+    compile_once();
+    let scratch = Scratch::new();
+    let recording = scratch.path("password.jsonl");
+    let with = |flags: String| {
+        windlass("run script run -n shop -f hooks/password.yaml --files .")
+            .words(flags)
+            .within(with_hook_files("manual"))
+            .exits(0)
+    };
+    with(format!("--objects cluster.yaml --record {recording}")).says("+   passwordSecret: db");
+    with(format!("--replay {recording}"));
+}
+
+#[test]
+fn every_released_command_of_the_manual_still_parses() {
+    // The parser gets to `--help` only if it knows every word before it.
+    let commands = fs::read_to_string(with_hook_files("manual/commands.txt")).unwrap();
+    for command in commands.lines() {
+        let arguments = command.strip_prefix("windlass ").unwrap();
+        windlass(format!("{arguments} --help")).exits(0);
+    }
+    windlass("run --no-such-flag --help").exits(2);
 }
 
 #[test]
