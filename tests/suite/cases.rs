@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -15,86 +14,55 @@ use serde_json::{Map, Value, json};
 use crate::harness::*;
 use crate::script::compile_once;
 
-macro_rules! folders {
-    ($($name:ident)*) => {$(
-        #[test]
-        fn $name() {
-            folder(&stringify!($name).replace('_', "-"));
-        }
-    )*};
+lab::test_each_case!(check_as_written);
+
+fn check_as_written(name: &str) {
+    check(name, read(name));
 }
 
-folders!(migration_47 migration_chain pre_delete remove_package steps talos_reconcile values workers);
+/// Migrations 46 and 47 as scripts, held to the cases of those migrations.
+mod as_scripts {
+    macro_rules! cases {
+        ($folder:literal: $($name:ident)*) => {$(
+            #[test]
+            fn $name() {
+                let stem = stringify!($name).trim_start_matches('_').replace('_', "-");
+                super::check_as_script(&format!("{}/{stem}.yaml", $folder));
+            }
+        )*};
+    }
 
-/// The cases that a script's ledger does not meet: it has no fixed namespace, and a missing one starts at the first
-/// migration.
-const ONLY_FOR_PLATFORM: [&str; 2] = ["fresh-install", "wrong-namespace"];
+    cases!("migration-chain":
+        _46_bumps_only_v1_30 _46_cluster_forbidden _46_failure_stops_the_chain
+    );
 
-#[test]
-fn migrations_46_and_47_as_scripts() {
-    compile_once();
-    let of_46 = files_in("migration-chain")
-        .into_iter()
-        .filter(|file| stem(file).starts_with("46-"));
-    let mut files: Vec<PathBuf> = of_46.chain(files_in("migration-47")).collect();
-    files.retain(|file| !ONLY_FOR_PLATFORM.contains(&stem(file)));
-    check_all(files, |case| {
-        let command = case["command"].as_array_mut().unwrap();
-        command[1] = "script".into();
-        command.extend(
-            [
-                "-f",
-                "tests/scripts/platform.yaml",
-                "--files",
-                "tests/scripts",
-            ]
-            .map(Value::from),
-        );
-    });
-}
-
-fn folder(name: &str) {
-    check_all(files_in(name), |_| {});
-}
-
-fn stem(file: &Path) -> &str {
-    file.file_stem().unwrap().to_str().unwrap()
-}
-
-fn files_in(name: &str) -> Vec<PathBuf> {
-    let mut files: Vec<_> = fs::read_dir(root().join("tests/cases").join(name))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect();
-    files.sort();
-    files
-}
-
-/// `adapt` may change each case before it runs.
-fn check_all(mut files: Vec<PathBuf>, adapt: fn(&mut Value)) {
-    files.retain(|file| {
-        std::env::var("CASE").map_or(true, |wanted| file.to_string_lossy().contains(&wanted))
-    });
-    assert!(!files.is_empty(), "no case was chosen");
-    let failed: Vec<_> = files
-        .iter()
-        .filter(|file| std::panic::catch_unwind(|| check(file, adapt)).is_err())
-        .collect();
-    assert!(
-        failed.is_empty(),
-        "{} of {} cases failed: {failed:#?}",
-        failed.len(),
-        files.len()
+    // A script's ledger has no fixed namespace, and a missing one starts at the first migration. So
+    // `wrong-namespace` and `fresh-install` are only for the platform.
+    cases!("migration-47":
+        aggregated_api_down already_at_target deleted_meanwhile dry_run_reports_failure dry_run
+        gap_in_the_chain kind_not_installed ledger_unreadable list_forbidden no_clusters
+        one_patch_forbidden pins_and_stamps server_stalls stamp_restores_label throttled_then_served
     );
 }
 
-fn check(file: &Path, adapt: fn(&mut Value)) {
-    let mut case = yaml_file(file).remove(0);
-    adapt(&mut case);
+fn check_as_script(name: &str) {
+    compile_once();
+    let mut case = read(name);
+    let command = case["command"].as_array_mut().unwrap();
+    command[1] = "script".into();
+    let flags = "-f tests/scripts/platform.yaml --files tests/scripts";
+    command.extend(flags.split(' ').map(Value::from));
+    check(name, case);
+}
+
+fn read(name: &str) -> Value {
+    yaml_file(format!("tests/cases/{name}")).remove(0)
+}
+
+fn check(name: &str, case: Value) {
     let scratch = Scratch::new();
     let lab = lab::borrow();
     let expect = &case["expect"];
-    let name = file.display();
     for crd in texts(&case["absent"])
         .map(|name| format!("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}"))
     {
@@ -145,12 +113,12 @@ fn check(file: &Path, adapt: fn(&mut Value)) {
     for text in texts(&expect["hides"]) {
         assert!(!said.contains(text), "{name}: the output reveals {text:?}");
     }
-    check_requests(expect, &proxy.requests(), &name.to_string());
+    check_requests(expect, &proxy.requests(), name);
     if ended.status == Some(0) {
-        check_output(expect, &ended.stdout, &name.to_string());
+        check_output(expect, &ended.stdout, name);
     }
     if matches!(ended.status, Some(0 | 1)) {
-        check_recording(&case, &scratch, &ended, &name.to_string());
+        check_recording(&case, &scratch, &ended, name);
     }
 }
 

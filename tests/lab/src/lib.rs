@@ -18,3 +18,5 @@ pub use crate::pool::{Borrowed, borrow};
 pub use crate::process::{Process, free_port, tool};
 pub use crate::proxy::{Fate, Proxy, Request};
 pub use crate::runtime::RUNTIME;
+
+include!(concat!(env!("OUT_DIR"), "/cases.rs"));
