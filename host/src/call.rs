@@ -46,7 +46,6 @@ pub struct Call {
     pub(crate) values: Values,
     pub(crate) files: Option<PathBuf>,
     pub(crate) packed_files: Option<PathBuf>,
-    pub(crate) lowest_version: u32,
     pub(crate) job: Option<String>,
     pub(crate) destination: Option<Destination>,
     pub(crate) dry_run: bool,
@@ -91,7 +90,6 @@ impl Call {
             values: Values::new(),
             files: None,
             packed_files: None,
-            lowest_version: 0,
             job: None,
             destination: None,
             dry_run: false,
@@ -105,18 +103,10 @@ impl Call {
         }
     }
 
-    /// Leaves the migrations below this one out of the RBAC and the Job. A run begins where the ledger says.
+    /// Leaves out the migrations below this one. The RBAC has no rights for them, so a run refuses a ledger that is lower.
     pub fn first_migration(self, number: u32) -> Self {
         Self {
             first_migration: number,
-            ..self
-        }
-    }
-
-    /// Refuses to migrate a ledger that is below this version, as a Job should whose rights begin there.
-    pub fn lowest_version(self, version: u32) -> Self {
-        Self {
-            lowest_version: version,
             ..self
         }
     }

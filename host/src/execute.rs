@@ -109,7 +109,7 @@ impl Call {
             plan.input.dry_run,
         ));
         let ending = match plan.work {
-            Work::MigrateTo(target) => migrate::run(plan, &session, self.lowest_version..target)
+            Work::MigrateTo(target) => migrate::run(plan, &session, self.first_migration..target)
                 .await
                 .map(|ending| ending.map(|()| None)),
             _ => run_task(plan, &plan.tasks[0], &session).await,

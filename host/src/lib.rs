@@ -24,6 +24,8 @@
 //! - `cli` (default): the `windlass` binary. Turn it off to embed the library.
 //! - `oci`: pulling and pushing guests by `oci://` reference.
 
+#[doc(hidden)]
+pub mod arguments;
 mod call;
 mod cluster;
 mod deploy;
@@ -63,8 +65,7 @@ pub use crate::deploy::job::Job;
 pub use crate::destination::Destination;
 pub use crate::guest::Guest;
 pub use crate::loader::Loader;
-pub use crate::plan::Needs;
-pub use crate::rehearse::container::Container;
+pub use crate::plan::needs::Needs;
 pub use crate::rehearse::operation::Operation;
 pub use crate::rehearse::rehearsal::Rehearsal;
 pub use crate::rehearse::report::{Rehearsed, RehearsedHook};

@@ -1,21 +1,20 @@
 //! A call, checked and described: all that is known before the cluster is asked.
 
+pub mod needs;
+mod of_call;
+mod range;
+mod recorded;
+
 use std::time::Duration;
 
-use serde::Serialize;
-use serde_json::Value;
 use windlass_contract::description::Description;
 use windlass_contract::manifest::{Ledger, Task, TaskKind};
-use windlass_contract::names::is_subdomain;
 use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::task::{Failure, Input, JobCall};
 use windlass_core::error::Error;
-use windlass_core::record::format::{RecordedCall, Work};
-use windlass_core::redact::redactor::Redactor;
-use windlass_core::validate::check_namespace;
+use windlass_core::record::format::Work;
 use windlass_wasm::sandbox::Unsupported;
 
-use crate::call::Call;
 use crate::files::Files;
 use crate::guest::Guest;
 use crate::task_host::TaskHost;
@@ -31,103 +30,6 @@ pub struct Plan {
     /// One helper or hook, or every migration below the target. One that fails to describe itself fails when it
     /// is its turn.
     pub tasks: Vec<(Task, Described)>,
-}
-
-/// What a task says that it needs, for a person to read.
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Needs {
-    /// The task's name, or the migration's number.
-    pub task: String,
-    /// Its rules, a line each.
-    pub grant: Vec<String>,
-    /// The sum of its waits' bounds.
-    pub wait_seconds: u64,
-}
-
-impl Call {
-    /// What each task of the call needs, given its input. No cluster is asked.
-    pub fn needs(&self) -> Result<Vec<Needs>, Error> {
-        let plan = self.plan()?;
-        let needs =
-            plan.described_from(self.first_migration)?
-                .into_iter()
-                .map(|(task, description)| Needs {
-                    task: task.name.clone(),
-                    grant: description.grant.iter().map(Rule::to_string).collect(),
-                    wait_seconds: self.bounds.waits(&description.waits_ms).as_secs(),
-                });
-        Ok(needs.collect())
-    }
-
-    pub(crate) fn plan(&self) -> Result<Plan, Error> {
-        let release = self.release.clone().unwrap_or_default();
-        if self.release.is_some() && !is_subdomain(&release) {
-            return Err(Error::input(
-                "--release",
-                format!(
-                    "{release:?} is no release name; that takes lower-case letters, digits, dashes and dots"
-                ),
-            ));
-        }
-        let namespace = match self.work {
-            Work::MigrateTo(_) => self.ledger_namespace()?,
-            _ => self.release_namespace().unwrap_or("default"),
-        };
-        check_namespace(namespace).map_err(|cause| Error::input("--namespace", cause))?;
-        let mut input = Input::new(&release, namespace, self.values.to_value());
-        input.dry_run = self.dry_run;
-        input.repeated_keys = self.values.repeated_keys().to_vec();
-        let files = match (&self.packed_files, &self.files) {
-            (Some(packed), _) => Files::unpack(packed)?,
-            (None, Some(folder)) => Files::open(folder)?,
-            (None, None) => Files::default(),
-        };
-        let work = if self.is_to_latest {
-            Work::MigrateTo(self.guest.with_migrations_of(&input)?.latest_version())
-        } else {
-            self.work.clone()
-        };
-        Plan::new(&self.guest, work, input, files)
-    }
-
-    /// Whether the guest, and not the caller, chooses the namespace.
-    pub(crate) fn has_fixed_namespace(&self) -> bool {
-        let is_fixed = |ledger: &Ledger| ledger.namespace.is_some();
-        matches!(self.work, Work::MigrateTo(_)) && self.guest.ledger().is_some_and(is_fixed)
-    }
-
-    /// The namespace as far as the caller has given one.
-    pub(crate) fn release_namespace(&self) -> Option<&str> {
-        let fallback = self.default_namespace.as_deref().or(Some("default"));
-        self.namespace
-            .as_deref()
-            .or(fallback.filter(|_| !matches!(self.work, Work::MigrateTo(_))))
-    }
-
-    /// Looking in the wrong place would pass for a new install, and skip every migration.
-    fn ledger_namespace(&self) -> Result<&str, Error> {
-        if self.guest.takes_migrations_from_values() {
-            return self.namespace.as_deref().ok_or_else(|| {
-                Error::Usage("pass -n with the namespace of the ledger; migrations never take one from the kubeconfig".into())
-            });
-        }
-        let Ledger {
-            name,
-            namespace: fixed,
-            ..
-        } = ledger_of(&self.guest)?;
-        match (fixed.as_deref(), self.namespace.as_deref()) {
-            (Some(fixed), Some(given)) if fixed != given => Err(Error::Usage(format!(
-                "the ledger {name} is in the namespace {fixed}, not in {given}"
-            ))),
-            (Some(namespace), _) | (None, Some(namespace)) => Ok(namespace),
-            (None, None) => Err(Error::Usage(format!(
-                "pass -n with the namespace of the ledger {name}; migrations never take one from the kubeconfig"
-            ))),
-        }
-    }
 }
 
 impl Plan {
@@ -256,77 +158,6 @@ impl Plan {
             .next()
             .filter(|_| !matches!(self.work, Work::MigrateTo(_)));
         alone?.deadline_ms.map(Duration::from_millis)
-    }
-
-    /// Refuses a range of migrations that has a gap.
-    pub fn check_range(&self, version: u32, target: u32) -> Result<(), Failure> {
-        let has = |number: &u32| {
-            self.tasks
-                .iter()
-                .any(|(task, _)| task.number() == Some(*number))
-        };
-        let Some(gap) = (version..target).find(|number| !has(number)) else {
-            return Ok(());
-        };
-        let why = self
-            .guest
-            .ledger()
-            .and_then(|ledger| ledger.external.get(&gap))
-            .map(|why| format!(": {why}"))
-            .unwrap_or_default();
-        let first = if gap > version {
-            format!("migrate with --to {gap}, ")
-        } else {
-            String::new()
-        };
-        let remedy = match self
-            .guest
-            .migrations()
-            .map(|(number, _)| number)
-            .filter(|number| *number > gap)
-            .min()
-        {
-            Some(next) => {
-                format!(
-                    "Take turns: {first}let another runner bring the ledger to {next}, then migrate again"
-                )
-            }
-            None => format!("The highest --to that it can reach is {gap}"),
-        };
-        let guest = self.guest.name();
-        Err(Failure::Usage(format!(
-            "the ledger cannot go from {version} to {target}, as guest {guest} has no migration {gap}{why}. {remedy}"
-        )))
-    }
-
-    pub fn secret_values(&self) -> Vec<&str> {
-        self.descriptions()
-            .flat_map(|description| &description.secret_values)
-            .map(String::as_str)
-            .collect()
-    }
-
-    /// A redactor that knows the input's secrets, and the call as a recording holds it.
-    pub fn recorded(&self, keep_secrets: bool) -> (Redactor, RecordedCall) {
-        let mut redactor = Redactor::new(
-            self.descriptions()
-                .flat_map(|description| &description.secret_fields),
-        );
-        let plain = RecordedCall {
-            task: self.work.clone(),
-            input: self.input.clone(),
-            files: self.files.texts().clone(),
-        };
-        let mut redacted = plain.clone();
-        redactor.call(&mut redacted, &self.secret_values());
-        if self
-            .tasks
-            .iter()
-            .any(|(_, description)| description.is_err())
-        {
-            redacted.input.values = Value::Null;
-        }
-        (redactor, if keep_secrets { plain } else { redacted })
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
 use serde_json::Value;
 
-use crate::flags;
+use crate::guests;
 use crate::terminal::{Failed, Terminal};
 
 const TARGET: &str = "wasm32-unknown-unknown";
@@ -52,7 +52,7 @@ impl Build {
             .validate(true)
             .module(&module)?
             .encode()?;
-        let guest = flags::loader().from_bytes(&folder.display().to_string(), &component)?;
+        let guest = guests::loader().from_bytes(&folder.display().to_string(), &component)?;
         let output = self
             .output
             .unwrap_or_else(|| folder.join(guest.name().replace('/', "-") + ".wasm"));

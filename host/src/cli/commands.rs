@@ -4,21 +4,23 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{CommandFactory, Parser, Subcommand};
+use windlass::arguments::task::TaskCommand;
 use windlass::{Loader, Story};
 
 use crate::deploy::{JobFlags, RbacFlags};
-use crate::flags::{self, Printing};
+use crate::flags::Printing;
 use crate::init::Init;
 use crate::rehearse::Rehearse;
-use crate::task::TaskCommand;
+use crate::task::{self, LocalFlags};
 use crate::terminal::{Format, Terminal};
-use crate::{build, inspect, new, post_render, prove};
+use crate::{build, guests, inspect, new, post_render, prove};
 
 /// Runs a Helm chart's helpers, hooks and migrations as sandboxed, recorded WebAssembly guests
 #[derive(Parser)]
 #[command(
     name = "windlass",
     version,
+    mut_subcommand("render", |render| render.mut_arg("into", |into| into.conflicts_with("replay"))),
     after_help = "\
 Examples:
   windlass init ./shop
@@ -48,7 +50,7 @@ Examples:
   helm template demo ./shop -n shop --is-upgrade | windlass rehearse upgrade --dry-run")]
     Rehearse(Rehearse),
     #[command(flatten)]
-    Task(TaskCommand),
+    Task(TaskCommand<LocalFlags>),
     /// List a guest's tasks and what they need
     #[command(after_help = "Example:\n  windlass inspect platform")]
     Inspect(inspect::Inspect),
@@ -114,7 +116,7 @@ Examples:
 impl Cli {
     pub fn format(&self) -> Format {
         let printing = match &self.command {
-            Command::Task(task) => &task.running().printing,
+            Command::Task(task) => &task.running().more.printing,
             Command::Rbac(RbacFlags { deploying, .. })
             | Command::Job(JobFlags { deploying, .. }) => &deploying.printing,
             Command::Inspect(inspect::Inspect { printing, .. })
@@ -130,7 +132,7 @@ impl Cli {
     /// Returns the exit status.
     pub async fn run(self, terminal: &Terminal) -> Result<u8> {
         match self.command {
-            Command::Task(task) => return task.run(terminal).await,
+            Command::Task(command) => return task::run(&command, terminal).await,
             Command::Rehearse(rehearse) => return rehearse.run(terminal).await,
             Command::Test(test) => return test.run(terminal).await,
             Command::Sweep(sweep) => return sweep.run(terminal).await,
@@ -145,8 +147,14 @@ impl Cli {
             Command::PostRender(post_render) => post_render.run(terminal).await?,
             Command::New { folder } => new::run(&folder, terminal)?,
             Command::Build(build) => build.run(terminal)?,
-            Command::Push { guest, reference } => terminal
-                .print(flags::loader().load(&guest).await?.push(&reference).await? + "\n")?,
+            Command::Push { guest, reference } => terminal.print(
+                guests::loader()
+                    .load(&guest)
+                    .await?
+                    .push(&reference)
+                    .await?
+                    + "\n",
+            )?,
             Command::Compile { guests } => compile(guests, terminal).await?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
@@ -158,13 +166,13 @@ impl Cli {
     }
 }
 
-async fn compile(mut guests: Vec<String>, terminal: &Terminal) -> Result<()> {
-    let cache = flags::cache().context("there is no cache to fill; set WINDLASS_CACHE_DIR")?;
-    if guests.is_empty() {
-        guests.extend(Loader::bundled_names().map(str::to_owned));
+async fn compile(mut names: Vec<String>, terminal: &Terminal) -> Result<()> {
+    let cache = guests::cache().context("there is no cache to fill; set WINDLASS_CACHE_DIR")?;
+    if names.is_empty() {
+        names.extend(Loader::bundled_names().map(str::to_owned));
     }
-    let loader = flags::loader();
-    for name in guests {
+    let loader = guests::loader();
+    for name in names {
         let guest = loader.load(&name).await?;
         ensure!(
             loader.has_compiled(&guest),

@@ -6,9 +6,13 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
+use windlass::arguments::bounds::{Bounds, duration};
+use windlass::arguments::input::Input;
+use windlass::arguments::with::With;
 use windlass::{Call, Job, Snapshot, Values, to_yaml_documents};
 
-use crate::flags::{self, Bounds, Input, Printing, Selection, With};
+use crate::flags::{self, Printing};
+use crate::guests::Selection;
 use crate::kubeconfig::flags::Kubeconfig;
 use crate::terminal::Terminal;
 
@@ -60,7 +64,7 @@ pub struct JobFlags {
     #[arg(long, value_name = "PHASE", value_delimiter = ',')]
     hook: Option<Vec<String>>,
     /// The time that Helm or Flux gives the hook [default: 5m]
-    #[arg(long, value_name = "DURATION", value_parser = flags::duration)]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
     hook_timeout: Option<Duration>,
     /// Print a Helm template, with the release, the namespace and the values of -f left to Helm
     #[arg(long, conflicts_with = "output")]
@@ -71,9 +75,8 @@ pub struct JobFlags {
 
 impl Deploying {
     async fn call(&self, terminal: &Terminal) -> Result<Call> {
-        let call = self
-            .input
-            .apply(self.selection.call().await?, Some(&self.kubeconfig))?;
+        let call = self.selection.call(&self.selection.load().await?);
+        let call = flags::in_context(self.input.apply(call)?, &self.input, &self.kubeconfig)?;
         let terminal = terminal.clone();
         Ok(self
             .bounds

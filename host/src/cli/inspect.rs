@@ -5,9 +5,12 @@ use std::fmt::Write;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
+use windlass::arguments::input::Input;
+use windlass::arguments::task::GuestArg;
 use windlass::{Call, Guest, Needs, Task};
 
-use crate::flags::{GuestArg, Input, Printing, call_by_name};
+use crate::flags::Printing;
+use crate::guests::{call_by_name, loader};
 use crate::terminal::Terminal;
 
 #[derive(Args)]
@@ -22,7 +25,7 @@ pub struct Inspect {
 
 impl Inspect {
     pub async fn run(self, terminal: &Terminal) -> Result<()> {
-        let guest = self.guest.load().await?;
+        let guest = loader().load(&self.guest.guest).await?;
         let mut text = format!("{} {}\n", guest.name(), guest.digest());
         if let Some(ledger) = guest.ledger() {
             let namespace = ledger.namespace.as_deref().unwrap_or("the namespace of -n");

@@ -7,9 +7,13 @@ use anyhow::{Context, Result};
 use clap::Args;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
+use windlass::arguments::bounds::Bounds;
+use windlass::arguments::input::Input;
+use windlass::arguments::with::With;
 use windlass::{Error, Report, Suite, Sweep};
 
-use crate::flags::{self, Bounds, Input, Printing, Selection, With};
+use crate::flags::{self, Printing};
+use crate::guests::{Selection, loader};
 use crate::terminal::Terminal;
 
 #[derive(Args)]
@@ -76,9 +80,9 @@ impl Extent {
 impl Test {
     /// The exit status is the highest that any one replay would have had.
     pub async fn run(self, terminal: &Terminal) -> Result<u8> {
-        let mut suite = Suite::new(&self.paths).loader(flags::loader());
+        let mut suite = Suite::new(&self.paths).loader(loader());
         for guest in &self.guest {
-            suite = suite.guest(&flags::loader().load(guest).await?);
+            suite = suite.guest(&loader().load(guest).await?);
         }
         let report = suite.run().await?;
         let verdicts = report
@@ -105,9 +109,8 @@ impl Test {
 
 impl SweepFlags {
     pub async fn run(self, terminal: &Terminal) -> Result<u8> {
-        let call = self
-            .bounds
-            .apply(self.input.apply(self.selection.call().await?, None)?);
+        let call = self.selection.call(&self.selection.load().await?);
+        let call = self.bounds.apply(self.input.apply(call)?);
         let watcher = terminal.clone();
         let sweep = Sweep::new(call, flags::objects(&self.objects, terminal)?);
         let sweep = self

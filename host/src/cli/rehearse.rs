@@ -9,10 +9,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 use serde_json::json;
+use windlass::arguments::with::With;
 use windlass::{Cluster, Operation, Rehearsal, Rehearsed, Sweep};
 
-use crate::flags::{self, Printing, With};
-use crate::job_line::JobReader;
+use crate::flags::{self, Printing};
+use crate::guests::loader;
 use crate::kubeconfig::flags::Kubeconfig;
 use crate::prove::{Extent, acceptance};
 use crate::signals;
@@ -72,6 +73,7 @@ impl Rehearse {
         let mut rehearsal = Rehearsal::new(self.operation, io::stdin(), "standard input")?
             .with(self.namespace.as_ref(), Rehearsal::namespace)
             .with(self.cluster(terminal)?, Rehearsal::on)
+            .loader(loader())
             .cancel_on(signals::token()?);
         if self.sweep {
             rehearsal = rehearsal.sweep(self.sweep_settings(terminal));
@@ -83,13 +85,7 @@ impl Rehearse {
             _ = printer.result("hook", report, &Judged { passed, report });
         });
 
-        let mut jobs = JobReader::default();
-        let rehearsed = rehearsal
-            .run(async |container| {
-                let call = jobs.call(container).await;
-                call.map_err(|error| format!("{error:#}"))
-            })
-            .await?;
+        let rehearsed = rehearsal.run().await?;
 
         let mut verdict = json!(rehearsed);
         verdict["hooks"] = rehearsed.hooks.len().into();

@@ -1,106 +1,81 @@
-//! `windlass render`, `run` and `migrate`: the commands that run a task, and so those that a Job can have.
+//! Running `render`, `run` or `migrate` from this machine.
 
-use anyhow::Result;
-use clap::Subcommand;
-use windlass::{Call, Guest};
+use std::path::PathBuf;
 
-use crate::flags::{GuestArg, Running, With};
-use crate::into::IntoFlags;
-use crate::signals;
+use anyhow::{Result, ensure};
+use clap::Args;
+use windlass::Cluster;
+use windlass::arguments::task::TaskCommand;
+
+use crate::flags::{self, Printing};
+use crate::kubeconfig::flags::Kubeconfig;
 use crate::terminal::Terminal;
+use crate::{guests, signals};
 
-#[derive(Subcommand)]
-pub enum TaskCommand {
-    /// Print a helper's result
-    #[command(
-        after_help = "Example:\n  windlass render kubernetes workers --release demo -n tenant-a -f values.yaml"
-    )]
-    Render {
-        #[command(flatten)]
-        guest: GuestArg,
-        /// The helper
-        task: String,
-        /// The image of the Jobs that the helper prints
-        #[arg(long, env = "WINDLASS_IMAGE")]
-        image: Option<String>,
-        #[command(flatten)]
-        running: Running,
-        #[command(flatten)]
-        into: IntoFlags,
-    },
-    /// Run a hook
-    #[command(
-        after_help = "Example:\n  windlass run kubernetes pre-delete --release demo -n tenant-a --record teardown.jsonl"
-    )]
-    Run {
-        #[command(flatten)]
-        guest: GuestArg,
-        /// The hook
-        task: String,
-        #[command(flatten)]
-        running: Running,
-    },
-    /// Run the pending migrations
-    #[command(after_help = "Example:\n  windlass migrate platform --to 50 --dry-run")]
-    Migrate {
-        #[command(flatten)]
-        guest: GuestArg,
-        /// The version to migrate to [default: the last migration plus one]
-        #[arg(long, value_name = "N")]
-        to: Option<u32>,
-        /// Refuse a ledger that is below this version
-        #[arg(long, value_name = "N")]
-        from: Option<u32>,
-        #[command(flatten)]
-        running: Running,
-    },
+/// The flags that a Job has no use for.
+#[derive(Args)]
+pub struct LocalFlags {
+    #[command(flatten)]
+    pub printing: Printing,
+    #[command(flatten)]
+    kubeconfig: Kubeconfig,
+    /// Run against the objects in these YAML files, in memory
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["replay", "kubeconfig", "context"])]
+    objects: Vec<PathBuf>,
+    /// Run against a recording; exit 3 if the run differs from it
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kubeconfig", "context"])]
+    replay: Option<PathBuf>,
 }
 
-impl TaskCommand {
-    pub fn guest(&self) -> &GuestArg {
-        match self {
-            Self::Render { guest, .. } | Self::Run { guest, .. } | Self::Migrate { guest, .. } => {
-                guest
-            }
+/// Returns the exit status.
+pub async fn run(task: &TaskCommand<LocalFlags>, terminal: &Terminal) -> Result<u8> {
+    let guest = guests::loader().load(task.guest()).await?;
+    check_record(task)?;
+    let (input, local) = (&task.running().input, &task.running().more);
+    let mut call = task.call(&guest)?;
+    let cluster = match (&local.replay, local.objects.as_slice()) {
+        (Some(recording), _) => Cluster::replay(recording),
+        (None, []) => {
+            call = flags::in_context(call, input, &local.kubeconfig)?;
+            local.kubeconfig.cluster()
         }
-    }
+        (None, paths) => Cluster::in_memory(flags::objects(paths, terminal)?),
+    };
+    let (listener, printer) = terminal.follow();
+    let outcome = call
+        .cancel_on(signals::token()?)
+        .on_event(listener)
+        .run(cluster)
+        .await;
+    printer
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    terminal.finish(outcome?)
+}
 
-    pub fn running(&self) -> &Running {
-        match self {
-            Self::Render { running, .. }
-            | Self::Run { running, .. }
-            | Self::Migrate { running, .. } => running,
-        }
-    }
+/// Refuses a `--record` that would overwrite one of the call's inputs.
+fn check_record(task: &TaskCommand<LocalFlags>) -> Result<()> {
+    let (running, local) = (task.running(), &task.running().more);
+    let Some(Ok(record)) = running.record.as_ref().map(|path| path.canonicalize()) else {
+        return Ok(());
+    };
+    let mut inputs = running.input.paths()?;
+    inputs.push(task.guest().into());
+    inputs.extend(running.allow.clone());
+    inputs.extend(local.objects.clone());
+    inputs.extend(local.replay.clone());
+    inputs.extend(local.kubeconfig.paths());
 
-    /// The call, with all but the flags of [`running`](Self::running).
-    pub fn call(&self, guest: &Guest) -> Call {
-        match self {
-            Self::Render {
-                task, image, into, ..
-            } => Call::render(guest, task)
-                .with(image.as_ref(), Call::image)
-                .with(into.destination(), Call::store_in),
-            Self::Run { task, .. } => Call::hook(guest, task),
-            Self::Migrate { to, from, .. } => {
-                Call::migrate(guest, *to).with(*from, Call::lowest_version)
-            }
-        }
+    let is_recording = record
+        .extension()
+        .is_some_and(|extension| extension == "jsonl");
+    for input in inputs.iter().filter_map(|input| input.canonicalize().ok()) {
+        let is_input = record == input || (record.starts_with(&input) && !is_recording);
+        ensure!(
+            !is_input,
+            "--record: {} is an input of this call, and would be overwritten",
+            record.display()
+        );
     }
-
-    /// Returns the exit status.
-    pub async fn run(self, terminal: &Terminal) -> Result<u8> {
-        let call = self.call(&self.guest().load().await?);
-        let (call, cluster) = self.running().apply(call, self.guest(), terminal)?;
-        let (listener, printer) = terminal.follow();
-        let outcome = call
-            .cancel_on(signals::token()?)
-            .on_event(listener)
-            .run(cluster)
-            .await;
-        printer
-            .join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        terminal.finish(outcome?)
-    }
+    Ok(())
 }

@@ -15,7 +15,7 @@ use windlass_contract::scope::Scope;
 
 use crate::rehearse::stand_in::StandIn;
 
-/// The windlass container of a Job in a [`Rehearsal`](crate::Rehearsal). Its files lie in a private temporary folder,
+/// The windlass container of a Job in a rehearsal. Its files lie in a private temporary folder,
 /// which goes when the last clone does.
 #[derive(Clone, Debug)]
 pub struct Container {
@@ -40,7 +40,7 @@ impl Container {
     }
 
     /// Mounts the volumes of a Job that is in the cluster. The error says why its pod would not start.
-    pub(crate) async fn of(job: &Value, cluster: &StandIn) -> Result<Self, String> {
+    pub async fn of(job: &Value, cluster: &StandIn) -> Result<Self, String> {
         let root =
             private_folder().map_err(|error| format!("no folder for the Job's files: {error}"))?;
         let container = Self {
@@ -61,7 +61,7 @@ impl Container {
     }
 
     /// Makes a message name files as the pod would.
-    pub(crate) fn in_its_terms(&self, message: &str) -> String {
+    pub fn in_its_terms(&self, message: &str) -> String {
         message.replace(&*self.root.path().to_string_lossy(), "")
     }
 

@@ -22,6 +22,7 @@ use crate::rehearse::account::AsAccount;
 use crate::rehearse::chart::{Chart, Manifest};
 use crate::rehearse::container::Container;
 use crate::rehearse::found::Found;
+use crate::rehearse::job_line::JobReader;
 use crate::rehearse::needs::{NeededRules, overlong_waits};
 use crate::rehearse::report::RehearsedHook;
 use crate::rehearse::stand_in::StandIn;
@@ -31,16 +32,15 @@ use crate::sweep::runner::Sweep;
 pub type SweepSettings = Arc<dyn Fn(Sweep, &str) -> Sweep + Send + Sync>;
 
 /// What every Job of a rehearsal runs with.
-pub struct JobRunner<'a, Read> {
+pub struct JobRunner<'a> {
     pub chart: &'a Chart,
     pub cluster: &'a Arc<StandIn>,
-    /// Makes a call of a container's command line.
-    pub read: Read,
+    pub reader: JobReader,
     pub sweep: Option<&'a SweepSettings>,
     pub cancel: &'a CancellationToken,
 }
 
-impl<Read: AsyncFnMut(&Container) -> Result<Call, String>> JobRunner<'_, Read> {
+impl JobRunner<'_> {
     /// Runs a Job that is in the cluster as `job`, and fills in its report.
     pub async fn run(&mut self, manifest: &Manifest, job: &Value, report: &mut RehearsedHook) {
         // What Helm has changed so far is not this Job's doing.
@@ -50,7 +50,9 @@ impl<Read: AsyncFnMut(&Container) -> Result<Call, String>> JobRunner<'_, Read> {
             Err(problem) => return report.problems.push(problem),
         };
         if let Err(problem) = self.start(manifest, job, &container, report).await {
-            report.problems.push(container.in_its_terms(&problem));
+            report
+                .problems
+                .push(container.in_its_terms(&problem.to_string()));
         }
         report.assumed = self.cluster.take_assumed();
 
@@ -73,9 +75,9 @@ impl<Read: AsyncFnMut(&Container) -> Result<Call, String>> JobRunner<'_, Read> {
         job: &Value,
         container: &Container,
         report: &mut RehearsedHook,
-    ) -> Result<(), String> {
+    ) -> Result<(), Error> {
         let access = self.access_of(job).await?;
-        let call = (self.read)(container).await?;
+        let call = self.reader.call(container).await?;
         let call = self.as_in_its_pod(call, job);
         if call.dry_run {
             report.skipped = Some("it has --dry-run, and changes nothing".into());
@@ -89,7 +91,6 @@ impl<Read: AsyncFnMut(&Container) -> Result<Call, String>> JobRunner<'_, Read> {
         };
         self.check_and_run(call, Arc::new(account), manifest, report)
             .await
-            .map_err(|error| error.to_string())
     }
 
     async fn check_and_run(
@@ -168,18 +169,18 @@ impl<Read: AsyncFnMut(&Container) -> Result<Call, String>> JobRunner<'_, Read> {
         Ok(())
     }
 
-    async fn access_of(&self, job: &Value) -> Result<Access, String> {
+    async fn access_of(&self, job: &Value) -> Result<Access, Error> {
         let (namespace, account) = (job.namespace(), account_of(job));
         let scope = Scope::object("serviceaccounts", namespace, account);
         let found = self.cluster.get(scope).await;
-        if found.map_err(|error| error.message)?.is_none() && account != "default" {
-            return Err(format!(
+        if found.map_err(|error| Error::Task(error.message))?.is_none() && account != "default" {
+            return Err(Error::Task(format!(
                 "its pod cannot start, as its service account {account} is missing at that moment"
-            ));
+            )));
         }
         Access::of(namespace, account, self.cluster)
             .await
-            .map_err(|error| error.message)
+            .map_err(|error| Error::Task(error.message))
     }
 
     fn as_in_its_pod(&self, mut call: Call, job: &Value) -> Call {
@@ -187,9 +188,7 @@ impl<Read: AsyncFnMut(&Container) -> Result<Call, String>> JobRunner<'_, Read> {
             call.ceiling.get_or_insert_with(Ceiling::by_default);
         }
         call.record = None;
-        let lowest = call.lowest_version;
-        call.first_migration(lowest)
-            .default_namespace(job.namespace())
+        call.default_namespace(job.namespace())
             .cancel_on(self.cancel.clone())
     }
 

@@ -3,10 +3,11 @@
 mod access;
 mod account;
 mod chart;
-pub mod container;
+mod container;
 mod found;
 mod helm;
 mod job;
+mod job_line;
 mod needs;
 pub mod operation;
 mod play;

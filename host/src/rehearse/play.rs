@@ -9,19 +9,17 @@ use windlass_core::outcome::Outcome;
 use windlass_core::redact::redactor::Redactor;
 use windlass_core::store::key::Key;
 
-use crate::call::Call;
 use crate::rehearse::chart::{Chart, HOOK, Manifest};
-use crate::rehearse::container::Container;
 use crate::rehearse::helm::{Helm, Placed, is_kept};
 use crate::rehearse::job::JobRunner;
 use crate::rehearse::operation::Operation;
 use crate::rehearse::report::RehearsedHook;
 
-pub struct Play<'a, Read> {
+pub struct Play<'a> {
     pub operation: Operation,
     pub chart: &'a Chart,
     pub helm: Helm<'a>,
-    pub jobs: JobRunner<'a, Read>,
+    pub jobs: JobRunner<'a>,
     pub listener: &'a (dyn Fn(&RehearsedHook) + Send + Sync),
     pub hooks: Vec<RehearsedHook>,
 }
@@ -40,7 +38,7 @@ impl From<EffectError> for Stop {
     }
 }
 
-impl<Read: AsyncFnMut(&Container) -> Result<Call, String>> Play<'_, Read> {
+impl Play<'_> {
     /// Puts those of the chart's objects into the cluster that it lacks, as an earlier install would have.
     pub async fn set_up_release(&mut self) -> Result<(), Stop> {
         self.install_definitions().await?;

@@ -12,12 +12,12 @@ use windlass_core::store::snapshot::Snapshot;
 use windlass_core::text;
 use windlass_core::validate::check_namespace;
 
-use crate::call::Call;
 use crate::cluster::{Cluster, Source};
+use crate::loader::Loader;
 use crate::rehearse::chart::Chart;
-use crate::rehearse::container::Container;
 use crate::rehearse::helm::Helm;
 use crate::rehearse::job::{JobRunner, SweepSettings};
+use crate::rehearse::job_line::JobReader;
 use crate::rehearse::operation::Operation;
 use crate::rehearse::play::{Play, Stop};
 use crate::rehearse::report::{Rehearsed, RehearsedHook};
@@ -28,12 +28,11 @@ use crate::sweep::runner::Sweep;
 /// written to any cluster.
 ///
 /// ```no_run
-/// use windlass::{Call, Container, Operation, Rehearsal};
+/// use windlass::{Operation, Rehearsal};
 ///
-/// # async fn call_of(container: &Container) -> Result<Call, String> { unimplemented!() }
 /// # async fn example() -> Result<(), windlass::Error> {
 /// let rehearsal = Rehearsal::new(Operation::Uninstall, std::io::stdin(), "standard input")?;
-/// let rehearsed = rehearsal.run(async |container| call_of(container).await).await?;
+/// let rehearsed = rehearsal.run().await?;
 /// assert!(rehearsed.passed(), "{rehearsed}");
 /// # Ok(())
 /// # }
@@ -44,6 +43,7 @@ pub struct Rehearsal {
     chart: Chart,
     namespace: Option<String>,
     cluster: Option<Cluster>,
+    loader: Loader,
     sweep: Option<SweepSettings>,
     listener: Box<dyn Fn(&RehearsedHook) + Send + Sync>,
     cancel: CancellationToken,
@@ -59,6 +59,7 @@ impl Rehearsal {
             chart: Chart::parse(&text, source)?,
             namespace: None,
             cluster: None,
+            loader: Loader::new(),
             sweep: None,
             listener: Box::new(|_| ()),
             cancel: CancellationToken::new(),
@@ -81,6 +82,11 @@ impl Rehearsal {
             cluster: Some(cluster),
             ..self
         }
+    }
+
+    /// Loads the Jobs' guests: by default, with no cache.
+    pub fn loader(self, loader: Loader) -> Self {
+        Self { loader, ..self }
     }
 
     /// Sweeps each Job too, on the cluster as it finds it. `settings` gets each sweep, with its Job's name.
@@ -107,12 +113,8 @@ impl Rehearsal {
         }
     }
 
-    /// Plays the operation. `read` makes the [`Call`] that a Job's command line stands for, or says why it cannot. That
-    /// line is the chart's, so `read` must find each file through [`Container::file`].
-    pub async fn run(
-        self,
-        read: impl AsyncFnMut(&Container) -> Result<Call, String>,
-    ) -> Result<Rehearsed, Error> {
+    /// Plays the operation. A Job's command line is the chart's, so it reaches only the files that the Job mounts.
+    pub async fn run(self) -> Result<Rehearsed, Error> {
         let namespace = self.chart.namespace(self.namespace.as_deref())?;
         check_namespace(&namespace).map_err(|cause| Error::input("--namespace", cause))?;
         let cluster = Arc::new(self.stand_in().await?);
@@ -129,7 +131,7 @@ impl Rehearsal {
             jobs: JobRunner {
                 chart: &self.chart,
                 cluster: &cluster,
-                read,
+                reader: JobReader::new(self.loader.clone()),
                 sweep: self.sweep.as_ref(),
                 cancel: &self.cancel,
             },

@@ -7,10 +7,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use windlass::arguments::bounds;
+use windlass::arguments::with::With;
 use windlass::{Call, Ceiling, Cluster, Guest, Job, Output, Snapshot, Values};
 
 use super::flags::PostRender;
-use crate::flags::{self, With};
+use crate::flags;
+use crate::guests::loader;
 use crate::terminal::{Failed, Terminal};
 
 pub const GROUP: &str = "windlass.dev/";
@@ -166,7 +169,7 @@ impl<'a> Expander<'a> {
     async fn guest(&mut self, name: &str) -> Result<Guest> {
         if !self.guests.contains_key(name) {
             self.guests
-                .insert(name.to_owned(), flags::loader().load(name).await?);
+                .insert(name.to_owned(), loader().load(name).await?);
         }
         Ok(self.guests[name].clone())
     }
@@ -208,7 +211,8 @@ fn job(call: Call, spec: Spec, metadata: Metadata) -> Result<Job> {
 
 fn duration(key: &str, text: &Option<String>) -> Result<Option<Duration>> {
     text.as_deref()
-        .map(flags::duration)
+        .map(bounds::duration)
         .transpose()
+        .map_err(anyhow::Error::from_boxed)
         .with_context(|| format!("spec.{key}"))
 }

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use windlass::arguments::bounds::Bounds;
 
-use crate::flags::Bounds;
 use crate::kubeconfig::flags::Kubeconfig;
 
 #[derive(Args)]

@@ -1,14 +1,14 @@
 //! The flags that store a helper's result in the cluster.
 
-use anyhow::{Context, Result, bail};
 use clap::Args;
-use windlass::Destination;
+
+use crate::destination::Destination;
 
 #[derive(Args)]
 #[command(next_help_heading = "Storing the result, in place of printing it")]
 pub struct IntoFlags {
     /// configmap/NAME or secret/NAME, in the release's namespace
-    #[arg(long, value_name = "KIND/NAME", value_parser = destination, conflicts_with = "replay")]
+    #[arg(long, value_name = "KIND/NAME", value_parser = destination)]
     into: Option<Destination>,
     /// The key in it [default: values.yaml]
     #[arg(long, value_name = "KEY", requires = "into")]
@@ -31,15 +31,15 @@ impl IntoFlags {
     }
 }
 
-fn destination(text: &str) -> Result<Destination> {
+fn destination(text: &str) -> Result<Destination, &'static str> {
     match text.split_once('/') {
         Some(("configmap", name)) => Ok(Destination::config_map(name)),
         Some(("secret", name)) => Ok(Destination::secret(name)),
-        _ => bail!("give configmap/NAME or secret/NAME"),
+        _ => Err("give configmap/NAME or secret/NAME"),
     }
 }
 
-fn label(text: &str) -> Result<(String, String)> {
-    let (key, value) = text.split_once('=').context("give KEY=VALUE")?;
+fn label(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("give KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
 }

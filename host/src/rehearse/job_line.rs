@@ -1,22 +1,26 @@
 //! Reading the command line of a rehearsed Job. A chart wrote it, so it may name no file but those that the Job mounts.
 
 use std::collections::HashMap;
+use std::fmt::Display;
 
-use anyhow::{Result, anyhow, ensure};
 use clap::builder::Resettable;
+use clap::error::{ContextKind, ErrorKind};
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, Command, CommandFactory, FromArgMatches, Parser};
-use windlass::{Call, Container, Guest, Loader};
+use clap::{Arg, ArgMatches, Args, Command, CommandFactory, FromArgMatches, Parser};
+use windlass_core::error::Error;
 
-use crate::flags;
-use crate::task::TaskCommand;
+use crate::arguments::task::TaskCommand;
+use crate::call::Call;
+use crate::guest::Guest;
+use crate::loader::Loader;
+use crate::rehearse::container::Container;
 
 /// The flags that name a file.
-const FILES: [&str; 4] = ["values", "files", "packed-files", "allow"];
+const FILES: &[&str] = &["values", "files", "packed-files", "allow"];
 
 /// The flags that reach nothing on this machine; a rehearsal records nothing. Any other is refused, as a new one is
 /// until it is listed here.
-const HARMLESS: [&str; 24] = [
+const HARMLESS: &[&str] = &[
     "release",
     "namespace",
     "set",
@@ -47,60 +51,69 @@ const HARMLESS: [&str; 24] = [
 #[command(name = "windlass", no_binary_name = true)]
 struct JobLine {
     #[command(subcommand)]
-    task: TaskCommand,
+    task: TaskCommand<Printing>,
     #[arg(short, long, global = true)]
     verbose: bool,
 }
 
+/// How the pod would print. A rehearsal has a report of its own.
+#[derive(Args)]
+struct Printing {
+    #[arg(short, long, value_parser = ["text", "json"])]
+    output: Option<String>,
+}
+
 /// Makes calls of Jobs' command lines, and loads each of their guests once.
-#[derive(Default)]
 pub struct JobReader {
+    loader: Loader,
     guests: HashMap<String, Guest>,
 }
 
 impl JobReader {
-    pub async fn call(&mut self, container: &Container) -> Result<Call> {
-        let task = parse(container)?;
-        let guest = self.guest(&task.guest().guest, container).await?;
-        task.running()
-            .apply_without_cluster(task.call(&guest), None)
+    pub fn new(loader: Loader) -> Self {
+        Self {
+            loader,
+            guests: HashMap::new(),
+        }
     }
 
-    async fn guest(&mut self, name: &str, container: &Container) -> Result<Guest> {
+    pub async fn call(&mut self, container: &Container) -> Result<Call, Error> {
+        let task = parse(container)?;
+        task.call(&self.guest(task.guest(), container).await?)
+    }
+
+    async fn guest(&mut self, name: &str, container: &Container) -> Result<Guest, Error> {
         let is_file =
             !name.starts_with("oci://") && Loader::bundled_names().all(|bundled| bundled != name);
         let source = if is_file {
             let path = container
                 .file(name)
-                .map_err(|cause| anyhow!("its guest is not bundled, and {cause}"))?;
+                .map_err(|cause| Error::Usage(format!("its guest is not bundled, and {cause}")))?;
             path.display().to_string()
         } else {
             name.to_owned()
         };
         if !self.guests.contains_key(&source) {
-            let guest = flags::loader().load(&source).await?;
+            let guest = self.loader.load(&source).await?;
             self.guests.insert(source.clone(), guest);
         }
         Ok(self.guests[&source].clone())
     }
 }
 
-fn parse(container: &Container) -> Result<TaskCommand> {
+fn parse(container: &Container) -> Result<TaskCommand<Printing>, Error> {
     let mut parser = JobLine::command()
         .mut_subcommands(|command| command.mut_args(|flag| as_in_the_pod(flag, container)));
     let matches = parser
         .try_get_matches_from_mut(container.arguments())
-        .map_err(|error| {
-            let told = error.to_string();
-            let cause = told.lines().next().unwrap_or_default();
-            anyhow!("its command line: {}", cause.trim_start_matches("error: "))
-        })?;
+        .map_err(unreadable)?;
     if let Some((name, given)) = matches.subcommand()
         && let Some(command) = parser.find_subcommand(name)
     {
         check_flags(command, given)?;
     }
-    Ok(JobLine::from_arg_matches(&matches)?.task)
+    let line = JobLine::from_arg_matches(&matches).map_err(unreadable)?;
+    Ok(line.task)
 }
 
 /// The pod has its own files, and none of this process's environment.
@@ -113,17 +126,33 @@ fn as_in_the_pod(flag: Arg, container: &Container) -> Arg {
     flag.value_parser(move |path: &str| container.file(path))
 }
 
-fn check_flags(command: &Command, given: &ArgMatches) -> Result<()> {
+fn check_flags(command: &Command, given: &ArgMatches) -> Result<(), Error> {
     for flag in command.get_arguments() {
-        let Some(long) = flag.get_long() else {
-            continue;
-        };
-        ensure!(
-            FILES.contains(&long)
-                || HARMLESS.contains(&long)
-                || given.value_source(flag.get_id().as_str()) != Some(ValueSource::CommandLine),
-            "its command line has --{long}, which reaches beyond the Job's own files and account, so it cannot be rehearsed"
-        );
+        let is_given = given.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
+        if let Some(long) = flag.get_long()
+            && is_given
+            && !FILES.contains(&long)
+            && !HARMLESS.contains(&long)
+        {
+            return Err(refusal_of(format_args!("--{long}")));
+        }
     }
     Ok(())
+}
+
+fn unreadable(error: clap::Error) -> Error {
+    if let (ErrorKind::UnknownArgument, Some(flag)) =
+        (error.kind(), error.get(ContextKind::InvalidArg))
+    {
+        return refusal_of(flag);
+    }
+    let told = error.to_string();
+    let cause = told.lines().next().unwrap_or_default();
+    Error::input("its command line", cause.trim_start_matches("error: "))
+}
+
+fn refusal_of(flag: impl Display) -> Error {
+    Error::Usage(format!(
+        "its command line has {flag}, which is unknown or reaches beyond the Job's own files and account, so it cannot be rehearsed"
+    ))
 }

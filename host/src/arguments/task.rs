@@ -1,0 +1,138 @@
+//! `render`, `run` and `migrate`: the commands that run a task, and so those that a Job can have.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+use windlass_core::error::Error;
+use windlass_core::grant::ceiling::Ceiling;
+
+use crate::arguments::bounds::Bounds;
+use crate::arguments::input::Input;
+use crate::arguments::into::IntoFlags;
+use crate::arguments::with::With;
+use crate::call::Call;
+use crate::guest::Guest;
+
+#[derive(Subcommand)]
+pub enum TaskCommand<More: Args> {
+    /// Print a helper's result
+    #[command(
+        after_help = "Example:\n  windlass render kubernetes workers --release demo -n tenant-a -f values.yaml"
+    )]
+    Render {
+        #[command(flatten)]
+        guest: GuestArg,
+        /// The helper
+        task: String,
+        /// The image of the Jobs that the helper prints
+        #[arg(long, env = "WINDLASS_IMAGE")]
+        image: Option<String>,
+        #[command(flatten)]
+        running: Running<More>,
+        #[command(flatten)]
+        into: IntoFlags,
+    },
+    /// Run a hook
+    #[command(
+        after_help = "Example:\n  windlass run kubernetes pre-delete --release demo -n tenant-a --record teardown.jsonl"
+    )]
+    Run {
+        #[command(flatten)]
+        guest: GuestArg,
+        /// The hook
+        task: String,
+        #[command(flatten)]
+        running: Running<More>,
+    },
+    /// Run the pending migrations
+    #[command(after_help = "Example:\n  windlass migrate platform --to 50 --dry-run")]
+    Migrate {
+        #[command(flatten)]
+        guest: GuestArg,
+        /// The version to migrate to [default: the last migration plus one]
+        #[arg(long, value_name = "N")]
+        to: Option<u32>,
+        /// Refuse a ledger that is below this version
+        #[arg(long, value_name = "N")]
+        from: Option<u32>,
+        #[command(flatten)]
+        running: Running<More>,
+    },
+}
+
+#[derive(Args)]
+pub struct GuestArg {
+    /// A bundled guest (kubernetes, platform, script, steps), a .wasm path, or oci://REGISTRY/REPOSITORY@sha256:DIGEST
+    pub guest: String,
+}
+
+/// What `render`, `run` and `migrate` share. `More` has the flags that only the caller can act on, such as its choice
+/// of a cluster.
+#[derive(Args)]
+pub struct Running<More: Args> {
+    /// Record the run, for `show`, `test` and --replay
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Leave secrets in the recording
+    #[arg(long, requires = "record")]
+    keep_secrets: bool,
+    /// Roles and ClusterRoles, or an `allow` list, that limit the guest [default, unless it is bundled: ConfigMaps in the namespace]
+    #[arg(long, value_name = "FILE")]
+    pub allow: Option<PathBuf>,
+    /// The Job whose pod this is: its own objects are spared, and a late RoleBinding is awaited
+    #[arg(long, value_name = "NAME")]
+    job: Option<String>,
+    #[command(flatten)]
+    pub more: More,
+    #[command(flatten)]
+    pub input: Input,
+    #[command(flatten)]
+    bounds: Bounds,
+}
+
+impl<More: Args> TaskCommand<More> {
+    /// The guest's name, path or reference.
+    pub fn guest(&self) -> &str {
+        match self {
+            Self::Render { guest, .. } | Self::Run { guest, .. } | Self::Migrate { guest, .. } => {
+                &guest.guest
+            }
+        }
+    }
+
+    pub fn running(&self) -> &Running<More> {
+        match self {
+            Self::Render { running, .. }
+            | Self::Run { running, .. }
+            | Self::Migrate { running, .. } => running,
+        }
+    }
+
+    /// The call that the arguments add up to. This reads the files that they name.
+    pub fn call(&self, guest: &Guest) -> Result<Call, Error> {
+        let call = match self {
+            Self::Render {
+                task, image, into, ..
+            } => Call::render(guest, task)
+                .with(image.as_ref(), Call::image)
+                .with(into.destination(), Call::store_in),
+            Self::Run { task, .. } => Call::hook(guest, task),
+            Self::Migrate { to, from, .. } => {
+                Call::migrate(guest, *to).with(*from, Call::first_migration)
+            }
+        };
+        self.running().apply(call)
+    }
+}
+
+impl<More: Args> Running<More> {
+    fn apply(&self, call: Call) -> Result<Call, Error> {
+        let call = self.bounds.apply(self.input.apply(call)?);
+        let ceiling = self.allow.as_ref().map(Ceiling::read).transpose()?;
+        Ok(call
+            .keep_secrets(self.keep_secrets)
+            .with(self.job.as_ref(), Call::in_job)
+            .with(self.record.as_ref(), Call::record)
+            .with(ceiling, Call::allow))
+    }
+}

@@ -1,0 +1,82 @@
+//! From a call to its plan: checking the release, choosing the namespace and opening the files.
+
+use windlass_contract::manifest::Ledger;
+use windlass_contract::names::is_subdomain;
+use windlass_contract::task::Input;
+use windlass_core::error::Error;
+use windlass_core::record::format::Work;
+use windlass_core::validate::check_namespace;
+
+use crate::call::Call;
+use crate::files::Files;
+use crate::plan::{Plan, ledger_of};
+
+impl Call {
+    pub(crate) fn plan(&self) -> Result<Plan, Error> {
+        let release = self.release.clone().unwrap_or_default();
+        if self.release.is_some() && !is_subdomain(&release) {
+            return Err(Error::input(
+                "--release",
+                format!(
+                    "{release:?} is no release name; that takes lower-case letters, digits, dashes and dots"
+                ),
+            ));
+        }
+        let namespace = match self.work {
+            Work::MigrateTo(_) => self.ledger_namespace()?,
+            _ => self.release_namespace().unwrap_or("default"),
+        };
+        check_namespace(namespace).map_err(|cause| Error::input("--namespace", cause))?;
+        let mut input = Input::new(&release, namespace, self.values.to_value());
+        input.dry_run = self.dry_run;
+        input.repeated_keys = self.values.repeated_keys().to_vec();
+        let files = match (&self.packed_files, &self.files) {
+            (Some(packed), _) => Files::unpack(packed)?,
+            (None, Some(folder)) => Files::open(folder)?,
+            (None, None) => Files::default(),
+        };
+        let work = if self.is_to_latest {
+            Work::MigrateTo(self.guest.with_migrations_of(&input)?.latest_version())
+        } else {
+            self.work.clone()
+        };
+        Plan::new(&self.guest, work, input, files)
+    }
+
+    /// Whether the guest, and not the caller, chooses the namespace.
+    pub(crate) fn has_fixed_namespace(&self) -> bool {
+        let is_fixed = |ledger: &Ledger| ledger.namespace.is_some();
+        matches!(self.work, Work::MigrateTo(_)) && self.guest.ledger().is_some_and(is_fixed)
+    }
+
+    /// The namespace as far as the caller has given one.
+    pub(crate) fn release_namespace(&self) -> Option<&str> {
+        let fallback = self.default_namespace.as_deref().or(Some("default"));
+        self.namespace
+            .as_deref()
+            .or(fallback.filter(|_| !matches!(self.work, Work::MigrateTo(_))))
+    }
+
+    /// Looking in the wrong place would pass for a new install, and skip every migration.
+    fn ledger_namespace(&self) -> Result<&str, Error> {
+        if self.guest.takes_migrations_from_values() {
+            return self.namespace.as_deref().ok_or_else(|| {
+                Error::Usage("pass -n with the namespace of the ledger; migrations never take one from the kubeconfig".into())
+            });
+        }
+        let Ledger {
+            name,
+            namespace: fixed,
+            ..
+        } = ledger_of(&self.guest)?;
+        match (fixed.as_deref(), self.namespace.as_deref()) {
+            (Some(fixed), Some(given)) if fixed != given => Err(Error::Usage(format!(
+                "the ledger {name} is in the namespace {fixed}, not in {given}"
+            ))),
+            (Some(namespace), _) | (None, Some(namespace)) => Ok(namespace),
+            (None, None) => Err(Error::Usage(format!(
+                "pass -n with the namespace of the ledger {name}; migrations never take one from the kubeconfig"
+            ))),
+        }
+    }
+}
