@@ -54,9 +54,6 @@ empty value is what an unset chart value leaves, so it fails. No error shows a v
   {{- include "windlass/check-kind" (append . "string") -}}
   {{- if not (trim (index . 2)) -}}
     {{- fail (printf "%s: `%s` is empty; is a chart value unset?" (index . 0) (index . 1)) -}}
-  {{- else if contains "<nil>" (index . 2) -}}
-    {{- /* That is what `print` and `printf` make of an unset value. */ -}}
-    {{- fail (printf "%s: `%s` holds `<nil>`; is a chart value unset?" (index . 0) (index . 1)) -}}
   {{- end -}}
 {{- end -}}
 

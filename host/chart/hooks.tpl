@@ -28,35 +28,7 @@ an error names.
       {{- include "windlass/print" $removal -}}
     {{- end -}}
   {{- end -}}
-{{- end -}}
-
-{{/* Adds the documents of the file at `path` to `hooks`, by name. */}}
-{{- define "windlass/read-file" -}}
-  {{- $file := printf "%s/%s" (trimSuffix "/templates" .chart.Template.BasePath) .path -}}
-  {{- /* Helm quotes the text of a template that fails, and this comment makes that name the file. */ -}}
-  {{- $source := printf "{{/* %s */}}%s" $file (trimPrefix "\ufeff" (.chart.Files.Get .path)) -}}
-  {{- range $text := regexSplit `(?m)^---([ \t\r]|$)` (tpl $source .chart) -1 -}}
-    {{- $written := fromYaml $text -}}
-    {{- if hasKey $written "Error" -}}
-      {{- fail (printf "%s: it is no YAML map: %v" $file $written.Error) -}}
-    {{- end -}}
-    {{- /* Helm takes the last of two keys, so two hooks with no `---` between them would pass for one. */ -}}
-    {{- $keys := regexFindAll `(?m)^[a-zA-Z]+:` $text -1 -}}
-    {{- if ne (len $keys) (len (uniq $keys)) -}}
-      {{- fail (printf "%s: a key is repeated; put `---` between two hooks" $file) -}}
-    {{- end -}}
-    {{- if $written -}}
-      {{- $name := trimSuffix (ext $.path) (base $.path) -}}
-      {{- if hasKey $written "name" -}}
-        {{- include "windlass/check-text" (list $file "name" $written.name) -}}
-        {{- $name = $written.name -}}
-      {{- end -}}
-      {{- if hasKey $.hooks $name -}}
-        {{- fail (printf "%s: the name %q is taken by a hook in %s" $file $name (get $.hooks $name).at) -}}
-      {{- end -}}
-      {{- $_ := set $.hooks $name (dict "chart" $.chart "at" $file "name" $name "written" $written) -}}
-    {{- end -}}
-  {{- end -}}
+  {{- include "windlass/check-none-left-out" (dict "chart" $chart "hooks" $hooks) -}}
 {{- end -}}
 
 {{/*

@@ -38,10 +38,16 @@ pub fn loader() -> Loader {
 /// Checks a property, on the same cases in every run.
 #[track_caller]
 pub fn for_any<S: Strategy>(cases: S, property: impl Fn(S::Value) -> TestCaseResult) {
+    for_some(100, cases, property);
+}
+
+/// As [`for_any`], for a property that is slow to check.
+#[track_caller]
+pub fn for_some<S: Strategy>(count: u32, cases: S, property: impl Fn(S::Value) -> TestCaseResult) {
     let config = Config {
         rng_seed: RngSeed::Fixed(47),
         failure_persistence: None,
-        cases: 100,
+        cases: count,
         ..Config::default()
     };
     TestRunner::new(config).run(&cases, property).unwrap();

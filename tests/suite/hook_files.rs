@@ -135,12 +135,12 @@ fn a_mistake_fails_the_render_and_names_its_file() {
         (
             pods(r#"name: {{ print "web-" .Values.unset | toJson }}"#),
             pods(r#"name: {{ print "web-" .Release.Name | toJson }}"#),
-            "`name` holds `<nil>`",
+            "`steps[0].delete.name` is unset",
         ),
         (
             pods(r#"selector: {{ print "app!=" .Values.unset | toJson }}"#),
             pods(r#"selector: {{ print "app!=" .Release.Name | toJson }}"#),
-            "`selector` holds `<nil>`",
+            "`steps[0].delete.selector` is unset",
         ),
         (
             with("weight: first"),
@@ -175,7 +175,7 @@ fn a_mistake_fails_the_render_and_names_its_file() {
         (
             with(CLEANUP),
             with(&format!("---\nname: b\n{CLEANUP}")),
-            "a key is repeated",
+            "is repeated; put `---`",
         ),
         (
             with("weight: [1"),
@@ -195,7 +195,7 @@ fn a_mistake_fails_the_render_and_names_its_file() {
         (
             pods("name: {{ .Values.unset }}"),
             pods("name: a"),
-            "step 1: `name` is missing or null",
+            "`steps[0].delete.name` is unset",
         ),
         (pods("name: []"), pods("name: [a]"), "`name` is empty"),
         (
@@ -204,7 +204,7 @@ fn a_mistake_fails_the_render_and_names_its_file() {
             "cannot have the key `nmae`",
         ),
         (
-            pods("selector: 'a!={{ .Values.unset }}'"),
+            pods("selector: 'a!='"),
             pods("selector: 'a!=b,c in (d),!e'"),
             "no value after `!=`",
         ),
@@ -214,11 +214,7 @@ fn a_mistake_fails_the_render_and_names_its_file() {
             "has a blank term",
         ),
         (not_in("[]"), not_in("[keep]"), "`notIn` is empty"),
-        (
-            not_in("['{{ .Values.unset }}']"),
-            not_in("[a, b]"),
-            "`notIn` is empty",
-        ),
+        (not_in("['']"), not_in("[a, b]"), "`notIn` is empty"),
         (
             pods("all: true, namespace: b, optional: true"),
             pods("name: a, namespace: b, optional: true"),
@@ -255,11 +251,11 @@ fn a_mistake_fails_the_render_and_names_its_file() {
 fn a_hook_file_is_read_as_editors_save_it() {
     let chart = Chart::new();
     let two = format!("# Two hooks.\n---\n{CLEANUP}--- # The second.\nname: b\n{CLEANUP}---\n");
-    chart.file(
-        "hooks/main.yml",
-        format!("\u{feff}{}", two.replace('\n', "\r\n")),
-    );
-    for helm in HELMS {
+    for (helm, line_end) in HELMS.into_iter().flat_map(|it| [(it, "\r\n"), (it, "\r")]) {
+        chart.file(
+            "hooks/main.yml",
+            format!("\u{feff}{}", two.replace('\n', line_end)),
+        );
         let rendered = chart.helm(helm, "template demo ./shop").exits(0).stdout;
         assert_eq!(rendered.matches("\nkind: Job").count(), 2, "Helm {helm:?}");
     }

@@ -1,5 +1,7 @@
 //! `windlass init`: puts the template library into a chart.
 
+mod left_out;
+
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -11,8 +13,11 @@ use windlass::Loader;
 
 use crate::terminal::Terminal;
 
-const LIBRARY: [&str; 8] = [
+const LIBRARY: &[&str] = &[
     include_str!("../../chart/hooks.tpl"),
+    include_str!("../../chart/file.tpl"),
+    include_str!("../../chart/render.tpl"),
+    include_str!("../../chart/settle.tpl"),
     include_str!("../../chart/task.tpl"),
     include_str!("../../chart/steps.tpl"),
     include_str!("../../chart/rules.tpl"),
@@ -82,11 +87,20 @@ impl Init {
             fs::write(path, text).with_context(|| path.display().to_string())?;
         }
         terminal.print(format!(
-            "Wrote {} and {}.\nEach file in {} is now a hook.\n",
+            "Wrote {} and {}.\n",
             library_path.display(),
-            caller_path.display(),
-            self.chart.join("hooks").display()
-        ))
+            caller_path.display()
+        ))?;
+
+        let reasons = left_out::reasons(&self.chart)?;
+        for reason in &reasons {
+            terminal.warn(reason);
+        }
+        if reasons.is_empty() {
+            let hooks = self.chart.join("hooks");
+            terminal.print(format!("Each file in {} is now a hook.\n", hooks.display()))?;
+        }
+        Ok(())
     }
 }
 

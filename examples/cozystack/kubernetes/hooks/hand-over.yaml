@@ -18,9 +18,8 @@
   {{- end }}
 {{- end }}
 
-{{- $mark := dict "labels" (dict $label $release) "annotations" (dict "helm.sh/resource-policy" "keep") }}
-{{- $unmark := dict "labels" (dict $label nil) "annotations" (dict "helm.sh/resource-policy" nil) }}
-{{- $steps := list }}
+{{- $toMark := list }}
+{{- $toUnmark := list }}
 {{- range $kind, $apiVersion := dict
   "KubevirtMachineTemplate" "infrastructure.cluster.x-k8s.io/v1alpha1"
   "MachineDeployment" "cluster.x-k8s.io/v1beta1"
@@ -32,24 +31,38 @@
     {{- $isOurs := eq (dig "annotations" "meta.helm.sh/release-name" "" .metadata) $release }}
     {{- $isMarked := eq (dig "labels" $label "" .metadata) $release }}
     {{- $isNeeded := has .metadata.name $needed }}
-    {{- $change := dict }}
+    {{- $object := dict "resource" $resource "name" .metadata.name }}
     {{- if and $isOurs $isNeeded (not $isMarked) }}
-      {{- $change = $mark }}
+      {{- $toMark = append $toMark $object }}
     {{- else if and $isMarked (not $isNeeded) }}
-      {{- $change = $unmark }}
-    {{- end }}
-    {{- if $change }}
-      {{- $patch := dict "resource" $resource "name" .metadata.name "merge" (dict "metadata" $change) }}
-      {{- $steps = append $steps (dict "patch" $patch) }}
+      {{- $toUnmark = append $toUnmark $object }}
     {{- end }}
   {{- end }}
 {{- end }}
 
-{{- if $steps }}
+{{- if or $toMark $toUnmark }}
 phases: [pre-upgrade]
 # Before workers.yaml, whose result sets the child release off.
 weight: -1
-steps: {{ toJson $steps }}
+steps:
+{{- range $toMark }}
+- patch:
+    resource: {{ .resource }}
+    name: {{ toJson .name }}
+    merge:
+      metadata:
+        labels: { {{ $label }}: {{ toJson $release }} }
+        annotations: {helm.sh/resource-policy: keep}
+{{- end }}
+{{- range $toUnmark }}
+- patch:
+    resource: {{ .resource }}
+    name: {{ toJson .name }}
+    merge:
+      metadata:
+        labels: { {{ $label }}: null }
+        annotations: {helm.sh/resource-policy: null}
+{{- end }}
 pod:
   metadata:
     labels: {policy.cozystack.io/allow-to-apiserver: "true"}
