@@ -1,6 +1,7 @@
 //! Writing a guest, and getting it to a cluster through a real registry.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use lab::Process;
@@ -10,7 +11,10 @@ use crate::harness::*;
 
 #[test]
 fn the_tutorials_commands_work() {
-    let scratch = Scratch::new();
+    // A guest's path is among its compiler flags, so in a new folder cargo would build every dependency again.
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("tutorial");
+    fs::remove_dir_all(&folder).ok();
+    fs::create_dir(&folder).unwrap();
     let tutorial = fs::read_to_string(root().join("docs/tutorial.md")).unwrap();
     let script: String = tutorial
         .split("```sh\n")
@@ -23,7 +27,7 @@ fn the_tutorials_commands_work() {
     // `Program`.
     let path = std::env::split_paths(&xtask::GUEST_TOOLCHAIN.path().unwrap()).collect::<Vec<_>>();
     let path = std::env::join_paths(
-        [std::path::Path::new(BINARY).parent().unwrap().to_owned()]
+        [Path::new(BINARY).parent().unwrap().to_owned()]
             .into_iter()
             .chain(path),
     )
@@ -31,7 +35,7 @@ fn the_tutorials_commands_work() {
     let output = shell
         .env("PATH", path)
         .env("KUBECONFIG", "/nonexistent")
-        .current_dir(scratch.path(""))
+        .current_dir(folder)
         .output()
         .unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();

@@ -37,6 +37,9 @@ const QUICK_SUBJECTS: &str = "bad_input::a_wrong_guest bad_input::a_broken_file 
     recordings::every_bundled_task recordings::a_changed_input recordings::a_suite \
     released::the_released_recordings released::every_released sweep::alike_effects";
 
+/// Many tests mostly wait, for a server or for a timeout, so with a thread for each of two cores those would idle.
+const TEST_THREADS: usize = 4;
+
 const BUNDLED: [&str; 4] = ["kubernetes", "platform", "script", "steps"];
 
 fn main() -> Result<()> {
@@ -75,7 +78,10 @@ fn test() -> Result<()> {
         debian(program)?;
     }
     let others = cargo(&format!("test --locked --no-fail-fast {OTHER_CRATES}"));
-    cargo("test --locked --no-fail-fast").and(others)
+    cargo(&format!(
+        "test --locked --no-fail-fast -- --test-threads={TEST_THREADS}"
+    ))
+    .and(others)
 }
 
 fn quick_tests() -> Result<()> {

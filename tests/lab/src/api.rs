@@ -11,11 +11,11 @@ use crate::runtime::RUNTIME;
 pub struct Api(Client);
 
 impl Api {
-    pub(crate) fn new(server: &str, token: &str) -> Self {
+    pub(crate) fn new(server: &str, token: Option<&str>) -> Self {
         let mut config = Config::new(server.parse().unwrap());
         config.accept_invalid_certs = true;
         config.default_retry = false;
-        config.auth_info.token = Some(token.into());
+        config.auth_info.token = token.map(Into::into);
         let _context = RUNTIME.enter();
         Self(Client::try_from(config).unwrap())
     }

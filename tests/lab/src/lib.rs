@@ -2,6 +2,7 @@
 //! panics on failure, as a test should.
 
 mod api;
+mod dump;
 mod objects;
 mod patience;
 mod plane;

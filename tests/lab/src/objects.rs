@@ -1,25 +1,13 @@
-//! Putting objects into the cluster, and seeing all that is in it.
+//! Putting objects into the cluster.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 
-use futures::future::join_all;
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
 use crate::api::Api;
 use crate::patience::until;
 use crate::runtime::RUNTIME;
-
-/// What the server makes and changes by itself.
-const VOLATILE: [&str; 7] = [
-    "componentstatuses",
-    "events",
-    "leases",
-    "ipaddresses",
-    "flowschemas",
-    "prioritylevelconfigurations",
-    "servicecidrs",
-];
 
 /// `Kind namespace/name`.
 pub fn title(object: &Value) -> String {
@@ -103,58 +91,6 @@ impl Api {
         )
     }
 
-    /// Every stored object, by its URL, at the first version that serves it.
-    pub fn dump(&self) -> BTreeMap<String, Value> {
-        let api_versions = self.api_versions();
-        let roots: Vec<String> = api_versions
-            .iter()
-            .map(|api_version| root(api_version))
-            .collect();
-        let served = self.get_all(&roots);
-        let resources = api_versions
-            .iter()
-            .zip(&served)
-            .flat_map(|(api_version, list)| {
-                items(&list["resources"])
-                    .iter()
-                    .map(move |it| (api_version, it))
-            });
-        let is_stored = |resource: &Value| {
-            items(&resource["verbs"]).contains(&"list".into())
-                && !VOLATILE.contains(&text(&resource["name"]))
-        };
-        let resources: Vec<_> = resources
-            .filter(|(_, resource)| is_stored(resource))
-            .collect();
-        let lists = self.get_all(
-            &resources
-                .iter()
-                .map(|(api_version, it)| format!("{}/{}", root(api_version), text(&it["name"])))
-                .collect::<Vec<_>>(),
-        );
-
-        let mut by_uid = HashMap::new();
-        for ((api_version, resource), list) in resources.into_iter().zip(lists) {
-            for mut object in items(&list["items"]).iter().cloned() {
-                let labels = &object["metadata"]["labels"];
-                if !labels["kube-aggregator.kubernetes.io/automanaged"].is_null() {
-                    continue;
-                }
-                object["apiVersion"] = json!(api_version);
-                object["kind"] = resource["kind"].clone();
-                let path = format!(
-                    "{}/{}",
-                    collection_of(&object, resource),
-                    text(&object["metadata"]["name"])
-                );
-                by_uid
-                    .entry(object["metadata"]["uid"].to_string())
-                    .or_insert((path, object));
-            }
-        }
-        by_uid.into_values().collect()
-    }
-
     fn create(&self, mut object: Value) -> Value {
         let is_terminating = object["metadata"]
             .as_object_mut()
@@ -200,7 +136,7 @@ impl Api {
         })
     }
 
-    fn api_versions(&self) -> Vec<String> {
+    pub(crate) fn api_versions(&self) -> Vec<String> {
         let groups = self.get("/apis");
         let versions = items(&groups["groups"])
             .iter()
@@ -211,30 +147,16 @@ impl Api {
             .map(str::to_owned)
             .collect()
     }
-
-    fn get_all(&self, paths: &[String]) -> Vec<Value> {
-        let get = async |path: &String| loop {
-            // The server turns lists away while it fills a new kind's cache.
-            match self.send("GET", path, &Value::Null).await {
-                (429, _) => tokio::time::sleep(std::time::Duration::from_millis(50)).await,
-                (_, body) => return body,
-            }
-        };
-        paths
-            .chunks(8)
-            .flat_map(|some| RUNTIME.block_on(join_all(some.iter().map(get))))
-            .collect()
-    }
 }
 
-fn root(api_version: &str) -> String {
+pub(crate) fn root(api_version: &str) -> String {
     format!(
         "/{}/{api_version}",
         if api_version == "v1" { "api" } else { "apis" }
     )
 }
 
-fn collection_of(object: &Value, resource: &Value) -> String {
+pub(crate) fn collection_of(object: &Value, resource: &Value) -> String {
     let scope = match object["metadata"]["namespace"].as_str() {
         Some(namespace) if resource["namespaced"] == true => format!("/namespaces/{namespace}"),
         _ => String::new(),
@@ -251,6 +173,6 @@ pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
 }
 
-fn text(value: &Value) -> &str {
+pub(crate) fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }

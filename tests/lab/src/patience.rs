@@ -5,6 +5,9 @@ use std::time::{Duration, Instant};
 /// The default bound is generous, as it only has to tell slow from hung.
 pub const HUNG: Duration = Duration::from_secs(180);
 
+const SHORTEST_PAUSE: Duration = Duration::from_millis(5);
+const LONGEST_PAUSE: Duration = Duration::from_millis(50);
+
 /// Polls until `ready` gives a value.
 #[track_caller]
 pub fn until<T>(what: &str, ready: impl FnMut() -> Option<T>) -> T {
@@ -20,6 +23,8 @@ pub fn until_within<T>(bound: Duration, what: &str, mut ready: impl FnMut() -> O
             return value;
         }
         assert!(began.elapsed() < bound, "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(50));
+        // Most waits are short, so the first pauses are too.
+        let pause = (began.elapsed() / 4).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+        std::thread::sleep(pause);
     }
 }

@@ -1,13 +1,16 @@
 //! Starting the control plane.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
 
 use crate::api::Api;
+use crate::dump::Dumper;
 use crate::patience::until;
 use crate::process::{Process, free_port, tool};
 
@@ -15,6 +18,7 @@ use crate::process::{Process, free_port, tool};
 /// administrator's [`Api`].
 pub struct Lab {
     api: Api,
+    dumper: Mutex<Dumper>,
     folder: PathBuf,
     server: String,
     token: String,
@@ -74,8 +78,10 @@ impl Lab {
             Process::janitor(&folder),
         ];
         let server = format!("https://127.0.0.1:{port}");
+        let api = Api::new(&server, Some(&token));
         let lab = Self {
-            api: Api::new(&server, &token),
+            dumper: Mutex::new(Dumper::new(api.clone(), Api::new(&etcd, None))),
+            api,
             folder,
             server,
             token,
@@ -90,6 +96,11 @@ impl Lab {
         }
         lab.install_kinds();
         lab
+    }
+
+    /// Every stored object, by its URL, at the first version that serves it.
+    pub fn dump(&self) -> BTreeMap<String, Value> {
+        self.dumper.lock().unwrap().dump()
     }
 
     /// Installs those of the CRDs that are missing.

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::patience::until;
 use crate::plane::Lab;
 
-const MOST: usize = 2;
+/// As many as the tests that `cargo xtask test` runs at once.
+const MOST: usize = 4;
 
 /// A lab, and the URLs of the objects that it started with.
 type Pooled = (Lab, BTreeSet<String>);
