@@ -30,7 +30,7 @@
       {{- include "windlass/read-target" (dict "hook" $ "at" $at "verb" $verb "body" $body) -}}
     {{- end -}}
   {{- end -}}
-  {{- include "windlass/add-looks" . -}}
+  {{- include "windlass/add-reads-after-lost-delete" . -}}
 {{- end -}}
 
 {{/* Checks the keys of a step that have no bearing on its rules. */}}
@@ -137,7 +137,7 @@ release and the map. JSON holds no raw NUL, so one can stand for an escaped `${`
 When the reply to a delete by name is lost, windlass looks whether the object is gone. This adds the right to that look,
 unless another step may list those objects anyway.
 */}}
-{{- define "windlass/add-looks" -}}
+{{- define "windlass/add-reads-after-lost-delete" -}}
   {{- $listed := dict -}}
   {{- range $rule := .rules -}}
     {{- if and (not $rule.names) (has "list" $rule.verbs) -}}

@@ -32,7 +32,7 @@ pub struct Suite {
 #[non_exhaustive]
 #[must_use]
 pub struct Report {
-    /// In order of path.
+    /// A verdict for each recording, in the order of their paths.
     pub verdicts: Vec<Verdict>,
 }
 

@@ -152,7 +152,7 @@ impl Outcome {
         }
     }
 
-    /// For a write that followed no read.
+    /// What came of a write that followed no read.
     fn of_blind(write: &Write, answer: Result<Object, Error>) -> Self {
         match answer {
             Ok(_) => Self::Written(None),

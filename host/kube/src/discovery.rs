@@ -50,7 +50,7 @@ struct Query<'a> {
 enum Search {
     Found(Resource),
     NotListed,
-    /// It is listed under this other name.
+    /// The server lists the resource under this other name.
     Misspelt(String),
     /// The version is listed among the groups, and answers 404.
     Withdrawn,

@@ -30,7 +30,7 @@ const UNAUTHENTICATED: &str = "the credentials were not accepted";
 /// The last attempt's failure.
 pub struct RequestFailure {
     pub cause: Cause,
-    /// It is a write, and this attempt or an earlier one may have landed.
+    /// Whether the request is a write of which any attempt may have landed.
     pub uncertain: bool,
 }
 
@@ -51,7 +51,7 @@ pub struct Refusal {
     pub code: StatusCode,
     /// The `Status` object, if the reply was one.
     pub status: Value,
-    /// In seconds.
+    /// The seconds for which the server has asked us to wait.
     pub retry_after: Option<u64>,
 }
 

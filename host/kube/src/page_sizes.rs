@@ -8,7 +8,7 @@ use windlass_contract::limits;
 use windlass_contract::scope::Scope;
 use windlass_core::sync::locked;
 
-/// By resource, and by whether only metadata is read.
+/// The size of a page, for each resource and for whether only metadata is read.
 #[derive(Default)]
 pub struct PageSizes(Mutex<HashMap<(String, bool), PageSize>>);
 

@@ -15,7 +15,7 @@ pub struct Progress<'a> {
     is_brief: bool,
     /// The objects that count. Each is null in a brief wait.
     objects: BTreeMap<Place, Value>,
-    /// Those of them that hold the target up, and why.
+    /// The objects that hold the target up, and why.
     obstacles: BTreeMap<Place, String>,
     /// Why the target can never be met.
     dead_end: Option<String>,

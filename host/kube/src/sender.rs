@@ -33,7 +33,7 @@ const TIMED_OUT_RETRIES: usize = 1;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Patience {
     Full,
-    /// For the looks of a wait, which has a bound and a back-off of its own.
+    /// It does not. This is for the reads of a wait, which has a bound and a back-off of its own.
     Brief,
 }
 

@@ -18,9 +18,9 @@ pub struct Inputs {
     pub api_qualified_host: String,
     pub api_ip: String,
     pub dns_ip: String,
-    /// In base64.
+    /// The certificate of the Talos authority, in base64.
     pub talos_ca: String,
-    /// In base64.
+    /// The certificate of the Kubernetes authority, in base64.
     pub kubernetes_ca: String,
     pub machine_token: String,
     pub cluster_id: String,

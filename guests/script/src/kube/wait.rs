@@ -30,9 +30,9 @@ enum Until<'v> {
 
 /// What a function says of the objects as they are now.
 enum Look {
-    /// With the object, if the wait is for one name.
+    /// The test passes. This holds the object, if the wait is for one name.
     Passes(Option<Object>),
-    /// With the first object that does.
+    /// The first object that fails the test.
     Fails(Object),
     /// All of the set went between the wait for one and the list.
     Emptied,
@@ -177,7 +177,7 @@ fn look_at_set<'v>(
     Ok(look)
 }
 
-/// Until one of the objects is no longer there as it was read.
+/// The target of a wait that ends once `read` has changed or gone.
 fn changed(objects: &Objects, read: &Object) -> Target {
     let mut address = objects.clone().named(read.name()).metadata_only();
     if let Some(namespace) = read.namespace() {

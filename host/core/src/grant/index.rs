@@ -20,7 +20,7 @@ struct Listed {
 struct Covering<'a>(Vec<&'a BTreeSet<usize>>);
 
 impl RuleIndex {
-    /// From each rule's namespaces and names. An empty list covers all.
+    /// Indexes rules by their namespaces and names. An empty list covers all.
     pub fn new<'a>(rules: impl IntoIterator<Item = (&'a [String], &'a [String])>) -> Self {
         let mut index = Self::default();
         for (position, (namespaces, names)) in rules.into_iter().enumerate() {

@@ -60,7 +60,7 @@ impl Store {
         let mut objects = state.objects;
         let Until::Present(tests) = &target.until else {
             for object in &objects {
-                assumed.extend(self.see_off(target, object));
+                assumed.extend(self.assume_gone(target, object));
             }
             return;
         };
@@ -80,7 +80,7 @@ impl Store {
     }
 
     /// Makes an object stop counting: by its status if the filter looks there, or else by going.
-    fn see_off(&mut self, target: &Target, object: &Value) -> Option<String> {
+    fn assume_gone(&mut self, target: &Target, object: &Value) -> Option<String> {
         // This is a wait for any change, which the task then judges. What it hopes for is unknown.
         let awaits_a_change = |test: &Test| test.path() == ["metadata", "resourceVersion"];
         if target.filter.iter().any(awaits_a_change) {

@@ -24,7 +24,7 @@ pub enum Event {
 /// What may be written in front of a value.
 pub struct Properties {
     pub anchor: Option<String>,
-    /// In full, such as `tag:yaml.org,2002:str` for `!!str`.
+    /// The full tag, such as `tag:yaml.org,2002:str` for `!!str`.
     pub tag: Option<String>,
 }
 
