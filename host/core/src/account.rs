@@ -27,6 +27,7 @@ pub struct Account {
     pub stopped: Option<EffectError>,
     listener: Option<Listener>,
     migration: Option<u32>,
+    has_told_of_withholding: bool,
 }
 
 impl Account {
@@ -42,6 +43,7 @@ impl Account {
             stopped: None,
             listener,
             migration: None,
+            has_told_of_withholding: false,
         }
     }
 
@@ -53,6 +55,7 @@ impl Account {
 
     pub fn answered(&mut self, id: usize, effect: &Effect, reply: &Reply) -> Result<(), Error> {
         let journaled = self.journal.answer(id, effect, reply);
+        self.tell_of_withholding();
         for warning in &reply.warnings {
             self.emit(Event::Warning {
                 message: warning.clone(),
@@ -87,9 +90,9 @@ impl Account {
     pub fn changed(&self, changes: impl FnOnce() -> Vec<Change>) {
         if let Some(listener) = &self.listener {
             // A diff hides more than a recording may, so what it learns is forgotten again.
-            let mut redactor = self.journal.redactor.clone();
+            let mut redactor = Cow::Borrowed(&self.journal.redactor);
             for change in changes() {
-                listener(&change.into_event(&mut redactor));
+                listener(&change.into_event(redactor.to_mut()));
             }
         }
     }
@@ -100,15 +103,31 @@ impl Account {
         for text in event.texts_mut() {
             cut(text);
         }
-        self.count(&event);
+        self.publish(&event);
+    }
+
+    /// Says once that texts are withheld. It is no warning, since no work is left undone.
+    fn tell_of_withholding(&mut self) {
+        if self.journal.redactor.withholds() && !self.has_told_of_withholding {
+            self.has_told_of_withholding = true;
+            let message = "the run has met more secrets than windlass can remember, so from here on \
+                           messages and recorded values are withheld";
+            self.publish(&Event::Info {
+                message: message.into(),
+            });
+        }
+    }
+
+    fn publish(&mut self, event: &Event) {
+        self.count(event);
         if !matches!(
             event,
             Event::Started { .. } | Event::Wrote { .. } | Event::Waiting { .. }
         ) {
-            self.journal.note(&event);
+            self.journal.note(event);
         }
         if let Some(listener) = &self.listener {
-            listener(&event);
+            listener(event);
         }
     }
 

@@ -138,7 +138,7 @@ impl Terminal {
                 (Style::new().bold(), format!("migration {number}: {about}"))
             }
             Event::Step { name, .. } => (Style::new().bold(), name.clone()),
-            Event::Info { message, .. } => (Style::new(), format!("  {message}")),
+            Event::Info { message, .. } => return self.info(message),
             Event::Warning { message, .. } => {
                 (Style::new().yellow(), format!("  warning: {message}"))
             }
@@ -195,6 +195,16 @@ impl Terminal {
         }
         self.say(&Style::new().red(), &format!("error: {message}"));
         status
+    }
+
+    /// Every line is indented, so that none can pass for the host's verdict.
+    fn info(&self, message: &str) {
+        let message = message.strip_suffix('\n').unwrap_or(message);
+        self.busy(message.trim());
+        self.say(
+            &Style::new(),
+            &format!("  {}", message.replace('\n', "\n  ")),
+        );
     }
 
     fn summarise(&self, outcome: &Outcome) {

@@ -2,7 +2,7 @@
 
 use windlass_contract::manifest::Ledger;
 use windlass_contract::names::is_subdomain;
-use windlass_contract::task::Input;
+use windlass_contract::task::{Failure, Input};
 use windlass_core::error::Error;
 use windlass_core::record::format::Work;
 use windlass_core::validate::check_namespace;
@@ -35,6 +35,21 @@ impl Call {
             (None, Some(folder)) => Files::open(folder)?,
             (None, None) => Files::default(),
         };
+        // A script's top level runs while it is described, and its errors quote values.
+        let redactor = Plan::redactor_of(&self.work, &input, &[]);
+        let mut plan = self.plan_with(input, files).map_err(|mut error| {
+            redactor.error(&mut error);
+            error
+        })?;
+        for (_, described) in &mut plan.tasks {
+            if let Err(Failure::Failed(message) | Failure::Usage(message)) = described {
+                redactor.text(message);
+            }
+        }
+        Ok(plan)
+    }
+
+    fn plan_with(&self, input: Input, files: Files) -> Result<Plan, Error> {
         let work = if self.is_to_latest {
             Work::MigrateTo(self.guest.with_migrations_of(&input)?.latest_version())
         } else {

@@ -1,7 +1,10 @@
 //! A plan as a recording holds it, without its secrets.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
-use windlass_core::record::format::RecordedCall;
+use windlass_contract::task::Input;
+use windlass_core::record::format::{RecordedCall, Work};
 use windlass_core::redact::redactor::Redactor;
 
 use crate::plan::Plan;
@@ -12,6 +15,18 @@ impl Plan {
             .flat_map(|description| &description.secret_values)
             .map(String::as_str)
             .collect()
+    }
+
+    /// A redactor that knows the secrets of an input that no task has described yet.
+    pub(super) fn redactor_of(work: &Work, input: &Input, secret_values: &[&str]) -> Redactor {
+        let mut call = RecordedCall {
+            task: work.clone(),
+            input: input.clone(),
+            files: BTreeMap::new(),
+        };
+        let mut redactor = Redactor::default();
+        redactor.call(&mut call, secret_values);
+        redactor
     }
 
     /// A redactor that knows the input's secrets, and the call as a recording holds it.

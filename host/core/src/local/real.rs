@@ -1,4 +1,4 @@
-//! The system's clock and its secure source of randomness, for a run against a live cluster.
+//! The system's clock and its secure source of randomness.
 
 use std::time::SystemTime;
 

@@ -1,5 +1,5 @@
-//! A clock and a source of randomness for objects in memory. They give the same answers in every
-//! run, so nothing that they make is fit for use.
+//! A clock for objects in memory, and randomness for sweeps and rehearsals. They give the same
+//! answers in every run, so nothing that they make is fit for use.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 

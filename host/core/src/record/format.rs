@@ -17,6 +17,10 @@ use crate::outcome::Outcome;
 /// The version of the format that is written, and the newest that is read.
 pub const FORMAT: u32 = 1;
 
+/// The version of the rules for what is secret, and for how placeholders are numbered. Raise it with
+/// any change that redacts an effect differently.
+pub const REDACTION: u32 = 1;
+
 /// `ms` is the time since the run began. An answer follows its effect, though not always at once.
 ///
 /// An answer's JSON does not say which kind of answer it is. So a line is first read with plain
@@ -66,6 +70,9 @@ pub struct Header {
     pub guest: GuestStamp,
     #[serde(default, skip_serializing_if = "is_false")]
     pub keeps_secrets: bool,
+    /// The [version of the rules](REDACTION) that it was redacted by.
+    #[serde(default)]
+    pub redaction: u32,
     #[serde(flatten)]
     pub call: RecordedCall,
 }
@@ -104,6 +111,7 @@ impl Header {
             started_at: humantime::format_rfc3339_seconds(std::time::SystemTime::now()).to_string(),
             guest,
             keeps_secrets,
+            redaction: REDACTION,
             call,
         }
     }

@@ -177,6 +177,7 @@ impl Journal {
     fn push(&mut self, mut line: Line<'_>) {
         if let Some(recording) = &mut self.recording {
             if !recording.keeps_secrets {
+                self.redactor.withhold_in(&mut line);
                 self.redactor.scrub_line(&mut line);
             }
             recording.push(&line);

@@ -15,10 +15,10 @@ use windlass_contract::error::EffectError;
 use crate::backend::{Asked, Backend, Reply};
 use crate::error::Error;
 use crate::outcome::Outcome;
-use crate::record::format::{Header, Line, RecordedCall};
+use crate::record::format::{Header, Line, REDACTION, RecordedCall};
 use crate::record::reader::Reader;
+use crate::redact::placeholder::{Wildcards, excuse};
 use crate::redact::redactor::Redactor;
-use crate::redact::secrets::stands_for;
 use crate::sync::locked;
 use crate::text;
 use crate::yaml::to_yaml;
@@ -54,11 +54,42 @@ impl Replay {
     }
 
     /// Whether this is the recorded input, in the form that the recording holds it in.
+    ///
+    /// Only a later answer may have shown an input to be secret, so a placeholder matches whatever
+    /// is given for it.
     pub fn is_of(&self, call: &RecordedCall) -> bool {
-        let recorded = json!(self.header.call);
+        let mut recorded = json!(self.header.call);
         let mut now = json!(call);
-        excuse_secrets(&recorded, &mut now);
+        excuse(&recorded, &mut now, Wildcards::All);
+        if self.has_other_rules() {
+            excuse(&now, &mut recorded, Wildcards::All);
+        }
         now == recorded
+    }
+
+    /// Whether redacting the same run again would hide other texts, or number them differently.
+    fn has_other_rules(&self) -> bool {
+        self.header.redaction != REDACTION && !self.header.keeps_secrets
+    }
+
+    /// Whether what the guest makes now, plain or redacted, is what the redacted recording holds.
+    fn matches(
+        &self,
+        recorded: &impl Serialize,
+        plain: &impl Serialize,
+        redacted: &impl Serialize,
+    ) -> bool {
+        let recorded = json!(recorded);
+        let fits = |mut now: Value, wildcards| {
+            excuse(&recorded, &mut now, wildcards);
+            now == recorded
+        };
+        if self.has_other_rules() {
+            fits(json!(plain), Wildcards::AllButEachOther)
+        } else {
+            fits(json!(redacted), Wildcards::Unnumbered)
+                || fits(json!(plain), Wildcards::Unnumbered)
+        }
     }
 
     /// The divergence of two inputs, both redacted.
@@ -66,7 +97,7 @@ impl Replay {
         let recorded = json!(recorded);
         let mut now = json!(now);
         if !self.header.keeps_secrets {
-            excuse_secrets(&recorded, &mut now);
+            excuse(&recorded, &mut now, Wildcards::All);
         }
         divergence(
             &self.reader.place(),
@@ -96,10 +127,12 @@ impl Replay {
                 redacted,
             ));
         };
-        // The plain effect also matches a recording from a windlass that knew fewer places for
-        // secrets.
         let is_it = |effect: &Effect| recorded == *effect || recorded == effect.in_full();
-        let is_recorded = is_it(plain) || (is_it(redacted) && !self.header.keeps_secrets);
+        let is_it_redacted = || {
+            self.matches(&recorded, plain, redacted)
+                || self.matches(&recorded, &plain.in_full(), &redacted.in_full())
+        };
+        let is_recorded = is_it(plain) || (!self.header.keeps_secrets && is_it_redacted());
         if !is_recorded {
             let recorded = redact(&recorded);
             return Err(divergence(
@@ -173,12 +206,10 @@ impl Replay {
         };
         let then = self.outcome.take().unwrap_or_default();
         let now = redacted(outcome.clone());
-        let compared = if self.header.keeps_secrets {
-            &essence(outcome)
-        } else {
-            &now
-        };
-        if essence(&then) == *compared {
+        let (recorded, plain) = (essence(&then), essence(outcome));
+        if recorded == plain
+            || (!self.header.keeps_secrets && self.matches(&recorded, &plain, &now))
+        {
             return Ok(());
         }
         let what = format!("the outcome is not the recorded one ({outcome})");
@@ -265,25 +296,6 @@ impl Backend for Mutex<Replay> {
 
     fn check_outcome(&self, outcome: &Outcome, redactor: &mut Redactor) -> Result<(), Error> {
         locked(self).check_outcome(outcome, redactor)
-    }
-}
-
-/// Only a later answer may have shown an input to be secret, so a placeholder matches whatever is
-/// given for it.
-fn excuse_secrets(recorded: &Value, now: &mut Value) {
-    match (recorded, now) {
-        (Value::Object(recorded), Value::Object(now)) => {
-            for (key, now) in now {
-                excuse_secrets(recorded.get(key).unwrap_or(&Value::Null), now);
-            }
-        }
-        (Value::Array(recorded), Value::Array(now)) => {
-            for (recorded, now) in recorded.iter().zip(now) {
-                excuse_secrets(recorded, now);
-            }
-        }
-        (Value::String(text), now) if stands_for(text, now) => *now = recorded.clone(),
-        _ => {}
     }
 }
 

@@ -287,7 +287,7 @@ fn an_intent_is_in_the_file_before_its_answer_so_a_killed_run_has_a_story() {
 
 #[test]
 fn a_secret_that_is_learnt_late_is_scrubbed_from_the_earlier_lines_unless_secrets_are_kept() {
-    let url = format!("pg://shop:{PASSWORD}@db");
+    let url = format!("pg://shop@db/{PASSWORD}");
     for keeps_secrets in [false, true] {
         let recording = Recording::new();
         let mut journal = recording.journal(json!({"url": url}), keeps_secrets);

@@ -11,6 +11,9 @@ use windlass_contract::tls::Certificate;
 use windlass_contract::write::Action;
 
 use crate::object::{self, items_mut};
+use crate::redact::contents;
+use crate::redact::credentials::{Standing, visit_leaves};
+use crate::redact::scrub;
 use crate::redact::secrets::{Role, Secrets};
 use crate::yaml::{self, from_yaml};
 
@@ -25,6 +28,11 @@ pub(super) struct Concealer {
 impl Concealer {
     pub(super) fn holds_secrets(&self, resource: &str) -> bool {
         resource == "secrets" || self.fields.iter().any(|(marked, _)| marked == resource)
+    }
+
+    /// Whether concealing could change an object or learn from it. Most need not be copied for that.
+    pub(super) fn concerns(&self, resource: &str, object: &Value) -> bool {
+        self.holds_secrets(resource) || !credentials(object).is_empty()
     }
 
     pub(super) fn conceal(&mut self, resource: &str, object: &mut Value) {
@@ -53,6 +61,21 @@ impl Concealer {
                 object,
                 &["metadata", "annotations", LAST_APPLIED].map(str::to_owned),
             );
+        }
+        self.conceal_credentials(object);
+    }
+
+    /// Conceals what is named like a credential, at any depth.
+    pub(super) fn conceal_credentials(&mut self, value: &mut Value) {
+        for (pointer, standing) in credentials(value) {
+            match (value.pointer_mut(&pointer), standing) {
+                (Some(Value::String(text)), Standing::Open) => self.secrets.learn_within(text),
+                (Some(Value::String(text)), Standing::Encoded) => {
+                    *text = self.secrets.encoded(text)
+                }
+                (Some(leaf), _) => self.conceal_all(leaf),
+                (None, _) => {}
+            }
         }
     }
 
@@ -129,12 +152,15 @@ impl Concealer {
         }
     }
 
-    fn conceal_at(&mut self, value: &mut Value, path: &[String]) {
+    /// A `*` in the path is every item or key.
+    pub(super) fn conceal_at(&mut self, value: &mut Value, path: &[String]) {
         match (value, path) {
             (value, []) => self.conceal_all(value),
-            (Value::Object(fields), [key, rest @ ..]) => {
-                if let Some(field) = fields.get_mut(key) {
-                    self.conceal_at(field, rest);
+            (Value::Object(fields), [wanted, rest @ ..]) => {
+                for (key, field) in fields {
+                    if wanted == "*" || wanted == key {
+                        self.conceal_at(field, rest);
+                    }
                 }
             }
             (Value::Array(items), [index, rest @ ..]) => {
@@ -149,10 +175,11 @@ impl Concealer {
                     let original = document.clone();
                     self.conceal_at(document, path);
                     if *document != original {
-                        self.secrets.scrub(document, Role::Data);
+                        let wholes = &mut |it: &str, role| self.secrets.without_wholes(it, role);
+                        scrub::value(document, Role::Data, wholes);
                         // Where the guest laid the text out, its layout must stay for a replay to
                         // match.
-                        self.secrets.scrub_text(text, Role::Data);
+                        scrub::text(text, Role::Data, wholes);
                         if !from_yaml(text, "").is_ok_and(|scrubbed| scrubbed == [document.clone()])
                         {
                             *text = yaml::to_yaml(document);
@@ -165,7 +192,7 @@ impl Concealer {
         }
     }
 
-    pub(super) fn conceal_all(&mut self, value: &mut Value) {
+    fn conceal_all(&mut self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.secrets.plain(text),
             Value::Number(number) => *value = self.secrets.plain(&number.to_string()).into(),
@@ -182,4 +209,16 @@ impl Concealer {
             Value::Null | Value::Bool(_) => {}
         }
     }
+}
+
+/// Pointers to the credentials in a value, and to the open texts that hold some.
+fn credentials(value: &Value) -> Vec<(String, Standing)> {
+    let mut found = Vec::new();
+    visit_leaves(value, &mut |place, leaf, standing| {
+        let holds_some = |text| !contents::credentials_in(text).is_empty();
+        if standing != Standing::Open || leaf.as_str().is_some_and(holds_some) {
+            found.push((place.pointer(), standing));
+        }
+    });
+    found
 }

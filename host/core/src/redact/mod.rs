@@ -2,12 +2,17 @@
 //!
 //! To *conceal* is to learn the secrets in the fields that are known to hold them, and put
 //! placeholders there. To *scrub* is to replace the secrets that have been learnt, wherever else
-//! they stand.
+//! they stand. To *withhold* is to drop a text unread, once there were too many secrets to learn.
 
 mod conceal;
-mod form;
+mod contents;
+mod credentials;
+mod parts;
+pub mod placeholder;
 pub mod redactor;
 mod scrub;
-pub mod secrets;
+mod secrets;
+mod spelling;
 #[cfg(test)]
 mod tests;
+mod wholes;

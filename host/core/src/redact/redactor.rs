@@ -1,4 +1,7 @@
 //! The one door to redaction: a method for each thing that leaves a run.
+//!
+//! What the cluster or the caller gave is scrubbed of whole secrets. What the guest made is scrubbed
+//! of their parts too, since only the guest can have cut one.
 
 use std::borrow::Cow;
 
@@ -6,16 +9,23 @@ use serde_json::Value;
 use windlass_contract::answer::Answer;
 use windlass_contract::description::SecretField;
 use windlass_contract::effect::{Effect, Secrecy};
-use windlass_contract::json::{parse_pointer, pointer};
+use windlass_contract::json::{is_digits, parse_pointer, pointer};
 use windlass_contract::object::ObjectExt;
 
 use crate::error::Error;
 use crate::event::Event;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Output};
 use crate::record::format::{Line, RecordedCall};
 use crate::redact::conceal::Concealer;
+use crate::redact::credentials::{Place, Standing, visit_leaves};
+use crate::redact::placeholder::Placeholder;
+use crate::redact::scrub;
 use crate::redact::secrets::{Role, Secrets};
 use crate::yaml::{self, from_yaml};
+
+/// Takes the place of a message once the budget is used up.
+const WITHHELD: &str =
+    "(withheld: the run has met too many secrets to tell whether this holds one)";
 
 /// Learns a run's secrets as they pass, and replaces them with placeholders.
 #[derive(Clone, Default)]
@@ -24,7 +34,7 @@ pub struct Redactor {
 }
 
 impl Redactor {
-    /// A redactor for Secrets, and for the fields that the task marks secret.
+    /// A redactor for Secrets, for credentials, and for the fields that are marked secret.
     pub fn new<'a>(fields: impl IntoIterator<Item = &'a SecretField>) -> Self {
         let fields = fields
             .into_iter()
@@ -42,26 +52,23 @@ impl Redactor {
         !self.secrets().is_empty()
     }
 
+    /// Whether there were more secrets than can be remembered, so that texts are withheld.
+    pub fn withholds(&self) -> bool {
+        self.secrets().is_full()
+    }
+
     /// Redacts a call's values and files. `secret_values` are JSON pointers into the values.
     pub fn call(&mut self, call: &mut RecordedCall, secret_values: &[&str]) {
-        self.note_name(&call.input.release);
-        self.note_name(&call.input.namespace);
+        self.note_names_of(call);
+        let values = &mut call.input.values;
         for pointer in secret_values {
-            if let Some(value) = call.input.values.pointer_mut(pointer) {
-                self.concealer.conceal_all(value);
-            }
+            self.concealer.conceal_at(values, &parse_pointer(pointer));
         }
-        for text in call.files.values_mut() {
-            let mut documents = from_yaml(text, "").unwrap_or_default();
-            let original = documents.clone();
-            for document in &mut documents {
-                self.concealer.conceal_manifest(document);
-            }
-            if documents != original {
-                *text = yaml::to_yaml_documents(&documents);
-            }
+        self.concealer.conceal_credentials(values);
+        for (path, text) in &mut call.files {
+            self.conceal_file(path, text);
         }
-        self.secrets().scrub_call(call);
+        scrub::call(call, &mut self.wholes());
     }
 
     /// Learns from an effect, and returns it redacted.
@@ -72,11 +79,12 @@ impl Redactor {
             }
         }
         let mut redacted = Cow::Borrowed(effect);
-        if self.may_hold_new_secrets(effect) {
+        let only_reads = matches!(effect, Effect::Get(_) | Effect::List { .. });
+        if effect.profile().secrecy != Secrecy::Nowhere && !only_reads {
             self.concealer.conceal_effect(redacted.to_mut());
         }
         if self.has_secrets() {
-            self.secrets().scrub_effect(redacted.to_mut());
+            scrub::effect(redacted.to_mut(), &mut self.parts());
         }
         redacted
     }
@@ -84,11 +92,16 @@ impl Redactor {
     /// Learns from an answer. What it returns is concealed but not scrubbed, which only a recording
     /// needs.
     pub fn answer<'a>(&mut self, effect: &Effect, answer: &'a Answer) -> Cow<'a, Answer> {
-        for object in answer.objects().into_iter().flatten() {
-            self.note_name(object.name());
+        let mut has_secrets = effect.profile().secrecy == Secrecy::InWhatIsMade;
+        for (scope, objects) in effect.scopes().into_iter().zip(answer.objects()) {
+            for object in objects {
+                self.note_name(object.name());
+                self.note_name(object.namespace());
+                has_secrets = has_secrets || self.concealer.concerns(&scope.resource, object);
+            }
         }
         let mut concealed = Cow::Borrowed(answer);
-        if self.may_hold_new_secrets(effect) {
+        if has_secrets {
             self.concealer.conceal_answer(effect, concealed.to_mut());
         }
         concealed
@@ -97,7 +110,7 @@ impl Redactor {
     /// Learns the secrets of an object that no effect has shown.
     pub fn learn(&mut self, resource: &str, object: &Value) {
         self.note_name(object.name());
-        if self.concealer.holds_secrets(resource) {
+        if self.concealer.concerns(resource, object) {
             self.concealer.conceal(resource, &mut object.clone());
         }
     }
@@ -105,6 +118,8 @@ impl Redactor {
     /// Makes an object fit for a diff. A string that holds marked secrets among other things is
     /// hidden whole.
     pub fn for_diff(&mut self, resource: &str, object: &mut Value) {
+        self.note_name(object.name());
+        self.note_name(object.namespace());
         self.concealer.conceal(resource, object);
         let Concealer { fields, secrets } = &mut self.concealer;
         for (_, path) in fields.iter().filter(|(marked, _)| marked == resource) {
@@ -114,26 +129,53 @@ impl Redactor {
                 }
             }
         }
-        secrets.scrub_object(object);
+        scrub::object(object, &mut self.wholes());
     }
 
     /// Redacts a helper's output, for a recording or a message.
     pub fn output(&mut self, outcome: &mut Outcome) {
-        let Some(output) = &mut outcome.output else {
-            return;
-        };
-        for value in output.values_mut() {
-            self.concealer.conceal_manifest(value);
-            self.secrets().scrub_object(value);
+        if let Some(output) = &mut outcome.output {
+            self.redact_output(output);
         }
     }
 
-    pub fn text(&self, text: &mut String) {
-        self.secrets().scrub_text(text, Role::Data);
+    /// Whether a helper's output holds a secret, or might for all that is remembered.
+    pub fn finds_secret_in(&mut self, output: &Output) -> bool {
+        let mut redacted = output.clone();
+        self.redact_output(&mut redacted);
+        redacted != *output
     }
 
+    /// Scrubs a message, or withholds all of it but the `file:line` that it begins with.
+    pub fn text(&self, text: &mut String) {
+        if !self.withholds() || text.is_empty() {
+            return self.secrets().scrub_message(text);
+        }
+        let is_place = |place: &str| {
+            let place = place.rsplit_once(':');
+            place.is_some_and(|(file, line)| self.secrets().is_name(file) && is_digits(line))
+        };
+        *text = match text.split_once(": ") {
+            Some((place, _)) if is_place(place) => format!("{place}: {WITHHELD}"),
+            _ => WITHHELD.to_owned(),
+        };
+    }
+
+    /// The names of objects are never withheld, so that a log still tells what was written.
     pub fn event(&self, event: &mut Event) {
-        self.texts(event.texts_mut());
+        match event {
+            Event::Wrote { object, .. } | Event::Waiting { what: object, .. } => {
+                self.scrub_all([object]);
+            }
+            Event::Residue { object, why: text }
+            | Event::Diff {
+                object, diff: text, ..
+            } => {
+                self.scrub_all([object]);
+                self.text(text);
+            }
+            other => other.texts_mut().into_iter().for_each(|it| self.text(it)),
+        }
     }
 
     pub fn error(&self, error: &mut Error) {
@@ -142,16 +184,32 @@ impl Redactor {
         }
     }
 
-    /// Scrubs all of an outcome but its output, which is the product of a helper.
+    /// Redacts all of an outcome but its output, which is the product of a helper.
     pub fn outcome(&self, outcome: &mut Outcome) {
-        self.texts(&mut outcome.failure);
-        self.texts(&mut outcome.step);
-        self.texts(&mut outcome.warnings);
-        self.texts(&mut outcome.uncertain);
-        for residue in &mut outcome.residue {
-            self.texts(&mut residue.step);
-            self.texts([&mut residue.object, &mut residue.why]);
+        outcome.failure.iter_mut().for_each(|it| self.text(it));
+        self.scrub_outcome(outcome);
+    }
+
+    /// Withholds the cluster's texts in a new line of a recording, if the budget is used up. They
+    /// may repeat what the guest wrote.
+    pub fn withhold_in(&self, line: &mut Line<'_>) {
+        if !self.withholds() {
+            return;
         }
+        let messages = match line {
+            Line::Answer {
+                value, warnings, ..
+            } => {
+                scrub::answer(value.to_mut(), &mut withheld);
+                let errors = scrub::messages_of(value.to_mut());
+                errors.into_iter().chain(warnings).collect()
+            }
+            Line::Error {
+                error, warnings, ..
+            } => warnings.iter_mut().chain([&mut error.message]).collect(),
+            _ => Vec::new(),
+        };
+        messages.into_iter().for_each(|it| self.text(it));
     }
 
     /// Scrubs a line of a recording.
@@ -160,40 +218,104 @@ impl Redactor {
             return;
         }
         match line {
-            Line::Header(header) => self.secrets().scrub_call(&mut header.call),
-            Line::Effect { request, .. } => self.secrets().scrub_effect(request.to_mut()),
+            Line::Header(header) => scrub::call(&mut header.call, &mut self.wholes()),
+            Line::Effect { request, .. } => scrub::effect(request.to_mut(), &mut self.wholes()),
             Line::Answer {
                 value, warnings, ..
             } => {
-                self.texts(warnings);
-                self.secrets().scrub_answer(value.to_mut());
+                self.scrub_all(warnings);
+                self.scrub_all(scrub::messages_of(value.to_mut()));
+                scrub::answer(value.to_mut(), &mut self.wholes());
             }
             Line::Error {
                 error, warnings, ..
-            } => {
-                self.texts(warnings);
-                self.text(&mut error.message);
-            }
-            Line::Note { note, .. } => self.event(note),
-            Line::Outcome { outcome, .. } => self.outcome(outcome),
+            } => self.scrub_all(warnings.iter_mut().chain([&mut error.message])),
+            Line::Note { note, .. } => self.scrub_all(note.texts_mut()),
+            Line::Outcome { outcome, .. } => self.scrub_outcome(outcome),
             Line::AuditOnly {} => {}
         }
     }
 
-    fn may_hold_new_secrets(&self, effect: &Effect) -> bool {
-        match effect.profile().secrecy {
-            Secrecy::Nowhere => false,
-            Secrecy::InWhatIsMade => true,
-            Secrecy::InObjects => effect
-                .scopes()
-                .iter()
-                .any(|scope| self.concealer.holds_secrets(&scope.resource)),
+    /// A password may equal a name that a step or a rule has, which a replay needs as it is.
+    fn note_names_of(&mut self, call: &RecordedCall) {
+        let input = &call.input;
+        for name in call.files.keys().chain([&input.release, &input.namespace]) {
+            self.note_name(name);
+        }
+        visit_leaves(&input.values, &mut |place, leaf, standing| {
+            let place = match place {
+                Place::Item(list, _) => *list,
+                other => other,
+            };
+            if let Place::Field(_, "name" | "namespace" | "resource" | "verbs") = place
+                && standing == Standing::Open
+            {
+                self.note_name(leaf.as_str().unwrap_or_default());
+            }
+        });
+    }
+
+    fn conceal_file(&mut self, path: &str, text: &mut String) {
+        let mut documents = from_yaml(text, "").unwrap_or_default();
+        let original = documents.clone();
+        for document in &mut documents {
+            self.concealer.conceal_manifest(document);
+        }
+        if documents != original {
+            *text = yaml::to_yaml_documents(&documents);
+        }
+        // In a script, `password = other` names a variable.
+        if !path.ends_with(".star") {
+            self.concealer.secrets.learn_within(text);
         }
     }
 
-    fn texts<'a>(&self, texts: impl IntoIterator<Item = &'a mut String>) {
-        for text in texts {
-            self.text(text);
+    fn redact_output(&mut self, output: &mut Output) {
+        for value in output.values_mut() {
+            self.concealer.conceal_manifest(value);
+            self.concealer.conceal_credentials(value);
+        }
+        if !self.has_secrets() {
+            return;
+        }
+        match output {
+            Output::Value(value) => scrub::value(value, Role::Data, &mut self.parts()),
+            Output::Objects(objects) => {
+                for object in objects {
+                    scrub::object(object, &mut self.parts());
+                }
+            }
+        }
+    }
+
+    fn scrub_outcome(&self, outcome: &mut Outcome) {
+        self.scrub_all(&mut outcome.failure);
+        self.scrub_all(&mut outcome.step);
+        self.scrub_all(&mut outcome.warnings);
+        self.scrub_all(&mut outcome.uncertain);
+        for residue in &mut outcome.residue {
+            self.scrub_all(&mut residue.step);
+            self.scrub_all([&mut residue.object, &mut residue.why]);
+        }
+    }
+
+    fn scrub_all<'a>(&self, messages: impl IntoIterator<Item = &'a mut String>) {
+        for message in messages {
+            self.secrets().scrub_message(message);
+        }
+    }
+
+    /// The edit for what the cluster or the caller gave.
+    fn wholes(&self) -> impl FnMut(&str, Role) -> Option<String> {
+        |text, role| self.secrets().without_wholes(text, role)
+    }
+
+    /// The edit for what the guest made.
+    fn parts(&mut self) -> impl FnMut(&str, Role) -> Option<String> {
+        let secrets = &mut self.concealer.secrets;
+        |text, role| {
+            let unread = secrets.is_full().then(|| withheld(text, role)).flatten();
+            unread.or_else(|| secrets.without_parts(text, role))
         }
     }
 
@@ -204,4 +326,10 @@ impl Redactor {
     fn secrets(&self) -> &Secrets {
         &self.concealer.secrets
     }
+}
+
+/// The edit that leaves only names and placeholders.
+fn withheld(text: &str, role: Role) -> Option<String> {
+    let stays = role == Role::Name || text.is_empty() || Placeholder::parse(text).is_some();
+    (!stays).then(|| Placeholder::UNNUMBERED.text())
 }

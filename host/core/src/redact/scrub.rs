@@ -1,4 +1,4 @@
-//! Replacing the secrets that have been learnt, wherever else they stand.
+//! Where a call, an effect and an answer have texts, and what each of them is.
 
 use serde_json::Value;
 use windlass_contract::answer::Answer;
@@ -9,129 +9,136 @@ use windlass_contract::write::Action;
 
 use crate::object::items_mut;
 use crate::record::format::RecordedCall;
-use crate::redact::secrets::{Role, Secrets};
+use crate::redact::secrets::Role;
 
-impl Secrets {
-    pub(super) fn scrub_call(&self, call: &mut RecordedCall) {
-        self.scrub(&mut call.input.values, Role::Data);
-        for text in call.files.values_mut() {
-            self.scrub_text(text, Role::Data);
-        }
+/// Gives what takes a text's place, if anything does.
+pub type Edit<'a> = dyn FnMut(&str, Role) -> Option<String> + 'a;
+
+pub fn call(call: &mut RecordedCall, edit: &mut Edit<'_>) {
+    value(&mut call.input.values, Role::Data, edit);
+    for file in call.files.values_mut() {
+        text(file, Role::Data, edit);
     }
+}
 
-    pub(super) fn scrub_answer(&self, answer: &mut Answer) {
-        for object in answer.objects_mut().into_iter().flatten() {
-            self.scrub_object(object);
-        }
-        // A certificate is no secret, until a Secret turns out to hold it.
-        if let Answer::Certificate(made) = answer {
-            self.scrub_text(&mut made.cert, Role::Data);
-        }
-        if let Answer::Targets(states) = answer {
-            for error in states.iter_mut().filter_map(|state| state.error.as_mut()) {
-                self.scrub_text(&mut error.message, Role::Data);
+pub fn answer(answer: &mut Answer, edit: &mut Edit<'_>) {
+    for found in answer.objects_mut().into_iter().flatten() {
+        object(found, edit);
+    }
+    // A certificate is no secret, until a Secret turns out to hold it.
+    if let Answer::Certificate(made) = answer {
+        text(&mut made.cert, Role::Data, edit);
+    }
+}
+
+/// The errors of a wait's targets.
+pub fn messages_of(answer: &mut Answer) -> Vec<&mut String> {
+    let Answer::Targets(states) = answer else {
+        return Vec::new();
+    };
+    let errors = states.iter_mut().filter_map(|state| state.error.as_mut());
+    errors.map(|error| &mut error.message).collect()
+}
+
+pub fn effect(effect: &mut Effect, edit: &mut Edit<'_>) {
+    match effect {
+        Effect::Discover(_)
+        | Effect::DiscoverKind { .. }
+        | Effect::DiscoverGroup { .. }
+        | Effect::Local(Local::Now | Local::Sleep { .. } | Local::RandomText { .. }) => {}
+        Effect::Local(Local::Certificate(request)) => {
+            text(&mut request.name, Role::Name, edit);
+            for name in request.dns_names.iter_mut().chain(&mut request.ips) {
+                text(name, Role::Name, edit);
+            }
+            if let Some(authority) = &mut request.signed_by {
+                text(&mut authority.cert, Role::Data, edit);
             }
         }
-    }
-
-    pub(super) fn scrub_effect(&self, effect: &mut Effect) {
-        match effect {
-            Effect::Discover(_)
-            | Effect::DiscoverKind { .. }
-            | Effect::DiscoverGroup { .. }
-            | Effect::Local(Local::Now | Local::Sleep { .. } | Local::RandomText { .. }) => {}
-            Effect::Local(Local::Certificate(request)) => {
-                self.scrub_text(&mut request.name, Role::Name);
-                for name in request.dns_names.iter_mut().chain(&mut request.ips) {
-                    self.scrub_text(name, Role::Name);
+        Effect::Get(of) | Effect::List { of, .. } => scope(of, edit),
+        Effect::Write(write) => {
+            scope(&mut write.to, edit);
+            match &mut write.action {
+                Action::Create(body) | Action::Merge(body) | Action::Apply(body) => {
+                    object(body, edit);
                 }
-                if let Some(authority) = &mut request.signed_by {
-                    self.scrub_text(&mut authority.cert, Role::Data);
-                }
-            }
-            Effect::Get(scope) | Effect::List { of: scope, .. } => self.scrub_scope(scope),
-            Effect::Write(write) => {
-                self.scrub_scope(&mut write.to);
-                match &mut write.action {
-                    Action::Create(body) | Action::Merge(body) | Action::Apply(body) => {
-                        self.scrub_object(body)
-                    }
-                    Action::JsonPatch(operations) => {
-                        for operation in items_mut(Some(operations)) {
-                            if let Some(value) = operation.get_mut("value") {
-                                self.scrub(value, Role::Data);
+                Action::JsonPatch(operations) => {
+                    for operation in items_mut(Some(operations)) {
+                        for (key, role) in [("path", Role::Name), ("value", Role::Data)] {
+                            if let Some(field) = operation.get_mut(key) {
+                                value(field, role, edit);
                             }
                         }
                     }
-                    Action::Delete(_) => {}
                 }
+                Action::Delete(_) => {}
             }
-            Effect::Wait(wait) => {
-                for target in &mut wait.targets {
-                    self.scrub_scope(&mut target.of);
-                    for test in target.tests_mut() {
-                        test.edit_operands(|value| self.scrub(value, Role::Data));
-                    }
+        }
+        Effect::Wait(wait) => {
+            for target in &mut wait.targets {
+                scope(&mut target.of, edit);
+                for test in target.tests_mut() {
+                    test.edit_operands(|operand| value(operand, Role::Data, edit));
                 }
             }
         }
     }
+}
 
-    fn scrub_scope(&self, scope: &mut Scope) {
-        let texts = [&mut scope.name, &mut scope.labels, &mut scope.fields];
-        for text in texts.into_iter().flatten() {
-            self.scrub_text(text, Role::Name);
+fn scope(scope: &mut Scope, edit: &mut Edit<'_>) {
+    let names = [&mut scope.name, &mut scope.labels, &mut scope.fields];
+    for name in names.into_iter().flatten() {
+        text(name, Role::Name, edit);
+    }
+}
+
+pub fn object(object: &mut Value, edit: &mut Edit<'_>) {
+    let Value::Object(fields) = object else {
+        return value(object, Role::Data, edit);
+    };
+    for (key, field) in fields {
+        if matches!(key.as_str(), "apiVersion" | "kind" | "metadata") {
+            if let Some(annotations) = field.get_mut("annotations") {
+                value(annotations, Role::Data, edit);
+            }
+            value(field, Role::Name, edit);
+        } else {
+            value(field, Role::Data, edit);
         }
     }
+}
 
-    pub(super) fn scrub_object(&self, object: &mut Value) {
-        let Value::Object(fields) = object else {
-            return self.scrub(object, Role::Data);
-        };
-        for (key, value) in fields {
-            if matches!(key.as_str(), "apiVersion" | "kind" | "metadata") {
-                self.scrub(value, Role::Name);
-                if let Some(annotations) = value.get_mut("annotations") {
-                    self.scrub(annotations, Role::Data);
-                }
-            } else {
-                self.scrub(value, Role::Data);
+pub fn value(any: &mut Value, role: Role, edit: &mut Edit<'_>) {
+    match any {
+        Value::String(string) => text(string, role, edit),
+        Value::Array(items) => {
+            for item in items {
+                value(item, role, edit);
             }
         }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                value(field, role, edit);
+            }
+            let keys = fields
+                .keys()
+                .filter_map(|key| Some((key.clone(), edit(key, Role::Name)?)));
+            for (old, new) in keys.collect::<Vec<_>>() {
+                let field = fields.remove(&old).unwrap_or_default();
+                fields.insert(new, field);
+            }
+        }
+        Value::Number(number) => {
+            if let Some(placeholder) = edit(&number.to_string(), role) {
+                *any = placeholder.into();
+            }
+        }
+        Value::Null | Value::Bool(_) => {}
     }
+}
 
-    pub(super) fn scrub(&self, value: &mut Value, role: Role) {
-        match value {
-            Value::String(text) => self.scrub_text(text, role),
-            Value::Array(items) => {
-                for item in items {
-                    self.scrub(item, role);
-                }
-            }
-            Value::Object(fields) => {
-                for field in fields.values_mut() {
-                    self.scrub(field, role);
-                }
-                let keys = fields
-                    .keys()
-                    .filter_map(|key| Some((key.clone(), self.scrubbed(key, Role::Name)?)));
-                for (old, new) in keys.collect::<Vec<_>>() {
-                    let value = fields.remove(&old).unwrap_or_default();
-                    fields.insert(new, value);
-                }
-            }
-            Value::Number(number) => {
-                if let Some(placeholder) = self.scrubbed(&number.to_string(), role) {
-                    *value = placeholder.into();
-                }
-            }
-            Value::Null | Value::Bool(_) => {}
-        }
-    }
-
-    pub(super) fn scrub_text(&self, text: &mut String, role: Role) {
-        if let Some(scrubbed) = self.scrubbed(text, role) {
-            *text = scrubbed;
-        }
+pub fn text(text: &mut String, role: Role, edit: &mut Edit<'_>) {
+    if let Some(edited) = edit(text, role) {
+        *text = edited;
     }
 }

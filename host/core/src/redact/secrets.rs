@@ -1,88 +1,44 @@
-//! The secrets that a run has met, and finding them again in text.
-//!
-//! Placeholders are numbered in order of appearance. A hash would be as stable, but would let a
-//! reader test guesses.
-//!
-//! Secrets are learnt one by one, between searches. An Aho-Corasick automaton would have to be
-//! built anew each time, so they are indexed by their first bytes instead.
+//! The secrets that a run has met, and finding them again in text. All of it has a fixed budget.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use serde_json::Value;
 
-use crate::redact::form::Form;
+use crate::redact::contents::{self, Content};
+use crate::redact::credentials::{is_credential_word, looks_random};
+use crate::redact::parts::{Parts, WINDOW, widened};
+use crate::redact::placeholder::{Placeholder, Wildcards, around};
+use crate::redact::spelling::{self, Finds, base64_readings, base64_runs, find_in_any};
+use crate::redact::wholes::{Reach, SHORTEST, Whole, Wholes};
 use crate::text::from_base64;
 
-const PLACEHOLDER: &str = "redacted-secret-";
-
-/// A shorter secret is replaced only in the field that holds it.
-const SHORTEST: usize = 4;
 /// A shorter secret is replaced only as a whole word.
 const WORD: usize = 8;
-/// A shorter secret may be an innocent name, so it is left alone in names and keys.
+/// A shorter secret may be an innocent name, so it is left alone in names and keys unless it looks
+/// random.
 const NAME: usize = 16;
+/// A longer text is never taken for a name.
+const LONGEST_NAME: usize = 63;
+/// Later names are not noted, so a secret that equals one of them is replaced.
+const NAMES: usize = 50_000;
 
-/// What a text is, which decides whether a short secret in it can be chance.
+/// What a text is, which decides whether a likeness to a secret can be chance.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
     Name,
     Data,
-}
-
-/// Whether `given` is `redacted` with anything in place of each placeholder.
-pub fn stands_for(redacted: &str, given: &Value) -> bool {
-    match (around_placeholders(redacted).as_slice(), given) {
-        // A secret number is recorded as a placeholder and nothing else.
-        (["", ""], Value::Number(_)) => true,
-        ([first, between @ .., last], Value::String(given)) => given
-            .strip_prefix(first)
-            .and_then(|rest| rest.strip_suffix(last))
-            .is_some_and(|inner| contains_in_order(inner, between)),
-        _ => false,
-    }
-}
-
-/// The parts of a text before, between and after its placeholders, plain or in base64.
-fn around_placeholders(text: &str) -> Vec<&str> {
-    let example = format!("{PLACEHOLDER}000000");
-    // Whole groups of three bytes have the same base64 whatever follows them.
-    let encoded_start = BASE64_STANDARD.encode(&PLACEHOLDER[..PLACEHOLDER.len() / 3 * 3]);
-    let encoded_length = BASE64_STANDARD.encode(&example).len();
-    split_around(text, PLACEHOLDER, example.len())
-        .into_iter()
-        .flat_map(|part| split_around(part, &encoded_start, encoded_length))
-        .collect()
-}
-
-/// Splits a text around each run of `length` bytes that begins with `start`.
-fn split_around<'a>(text: &'a str, start: &str, length: usize) -> Vec<&'a str> {
-    let mut parts: Vec<&str> = text.split(start).collect();
-    for part in &mut parts[1..] {
-        *part = part.get(length - start.len()..).unwrap_or_default();
-    }
-    parts
-}
-
-fn contains_in_order(mut text: &str, parts: &[&str]) -> bool {
-    for part in parts {
-        let Some((_, rest)) = text.split_once(part) else {
-            return false;
-        };
-        text = rest;
-    }
-    true
+    /// For a person to read. No replay depends on it, so in doubt it is scrubbed.
+    Message,
 }
 
 #[derive(Clone, Default)]
 pub struct Secrets {
-    /// Each form of each secret, and what replaces it.
-    replacements: HashMap<Form, String>,
-    /// The forms to search for by their first bytes, longest first.
-    index: HashMap<[u8; SHORTEST], Vec<Form>>,
-    count: usize,
+    wholes: Wholes,
+    parts: Parts,
+    count: u32,
     /// Hashes of the names that the run has used in the open.
     names: HashSet<u64>,
     hasher: RandomState,
@@ -90,135 +46,243 @@ pub struct Secrets {
 
 impl Secrets {
     pub fn is_empty(&self) -> bool {
-        self.count == 0
+        self.count == 0 && self.wholes.is_empty()
+    }
+
+    /// Whether the budget is used up, so that any text may hold a secret that was not learnt.
+    pub fn is_full(&self) -> bool {
+        self.wholes.is_full() || self.parts.is_full()
     }
 
     /// Notes a name that is no secret, even if some Secret turns out to hold the same text.
     pub fn note_name(&mut self, name: &str) {
-        self.names.insert(self.hasher.hash_one(name));
+        if self.names.len() < NAMES {
+            self.names.insert(self.hasher.hash_one(name));
+        }
+    }
+
+    pub fn is_name(&self, text: &str) -> bool {
+        self.names.contains(&self.hasher.hash_one(text))
     }
 
     /// Learns a secret, and returns what stands for it.
     pub fn plain(&mut self, secret: &str) -> String {
-        if let Some(known) = self.known(secret) {
-            return known;
+        if secret.is_empty() {
+            return String::new();
         }
-        let placeholder = self.placeholder(self.count + 1);
-        self.add_forms(secret, &placeholder);
-        placeholder
+        let known = self.known(secret);
+        known.unwrap_or_else(|| self.learn(secret)).text()
     }
 
     /// Learns a secret in base64, as in a Secret's `data`, and returns what stands for it.
     pub fn encoded(&mut self, secret: &str) -> String {
-        let Some(decoded) = from_base64(secret) else {
-            return self.known(secret).unwrap_or_else(|| {
-                let placeholder = BASE64_STANDARD.encode(self.placeholder(self.count + 1));
-                self.add(secret, &placeholder, true);
-                placeholder
-            });
-        };
-        // It was met as a plain value first, and must go on standing for the same.
-        if let Some(known) = self
-            .replacements
-            .get(&Form::of(secret))
-            .cloned()
-            .filter(|known| known.starts_with(PLACEHOLDER))
-        {
-            self.add_forms(&decoded, &known);
-            return known;
+        if secret.is_empty() {
+            return String::new();
         }
-        BASE64_STANDARD.encode(self.plain(&decoded))
+        let placeholder = match (self.known(secret), from_base64(secret)) {
+            // It was met as a plain value first, and must go on standing for the same.
+            (Some(known), Some(decoded)) if !known.is_encoded => {
+                self.add_whole(&decoded, known, Reach::Everywhere);
+                known
+            }
+            (Some(known), _) => known,
+            (None, Some(decoded)) => {
+                let known = self.known(&decoded).filter(|known| !known.is_encoded);
+                known.unwrap_or_else(|| self.learn(&decoded)).encoded()
+            }
+            (None, None) => {
+                let placeholder = self.next_placeholder().encoded();
+                self.add_whole(secret, placeholder, Reach::Everywhere);
+                self.parts.add(secret, true);
+                placeholder
+            }
+        };
+        placeholder.text()
     }
 
-    /// `text` with every secret in it replaced, if it holds any.
-    pub fn scrubbed(&self, text: &str, role: Role) -> Option<String> {
-        if self.index.is_empty() {
-            return None;
-        }
-        let bytes = text.as_bytes();
-        let mut out = String::new();
-        // `out` stands for the text up to `kept`, and the search has reached `at`.
-        let mut kept = 0;
-        let mut at = 0;
-        while let Some(start) = bytes[at..].first_chunk() {
-            let fits = |form: &&Form| {
-                let end = at + form.length;
-                let in_word =
-                    |neighbour: Option<&u8>| neighbour.is_some_and(u8::is_ascii_alphanumeric);
-                form.begins(&bytes[at..])
-                    && (role == Role::Data || form.length >= NAME)
-                    && (form.length >= WORD
-                        || !(in_word(bytes[..at].last()) || in_word(bytes.get(end))))
-            };
-            match self
-                .index
-                .get(start)
-                .and_then(|forms| forms.iter().find(fits))
-            {
-                Some(form) => {
-                    out.extend([&text[kept..at], &self.replacements[form]]);
-                    at += form.length;
-                    kept = at;
-                }
-                None => at += 1,
+    /// Learns the credentials in a text that is otherwise open. Scrubbing then replaces them.
+    pub fn learn_within(&mut self, text: &str) {
+        for credential in contents::credentials_in(text) {
+            if credential.len() >= SHORTEST && !self.is_innocent(&credential) {
+                self.plain(&credential);
             }
         }
-        (kept > 0).then(|| out + &text[kept..])
+    }
+
+    /// `text` with every whole secret in it replaced, if it holds any.
+    pub fn without_wholes(&self, text: &str, role: Role) -> Option<String> {
+        if self.wholes.is_empty() {
+            return None;
+        }
+        replaced(text, find_in_any(text, &|text| self.wholes_in(text, role)))
+    }
+
+    /// A text of the guest's, with every secret and every part of one replaced. The cluster may hand
+    /// those parts back, so they are secrets of their own from now on.
+    pub fn without_parts(&mut self, text: &str, role: Role) -> Option<String> {
+        let scrubbed = self.without_wholes(text, role);
+        let rest = scrubbed.as_deref().unwrap_or(text);
+        let finds = self.parts_between_placeholders(rest, role);
+        for (part, _) in &finds {
+            self.add_whole(
+                &rest[part.clone()],
+                Placeholder::UNNUMBERED,
+                Reach::Everywhere,
+            );
+        }
+        replaced(rest, finds).or(scrubbed)
+    }
+
+    pub fn scrub_message(&self, text: &mut String) {
+        if self.is_empty() {
+            return;
+        }
+        let mut replace = |find: &dyn Fn(&str) -> Finds<Placeholder>| {
+            if let Some(scrubbed) = replaced(text, find(text)) {
+                *text = scrubbed;
+            }
+        };
+        replace(&|text| unnumbered(spelling::shortened_strings(text)));
+        replace(&|text| find_in_any(text, &|text| self.wholes_in(text, Role::Message)));
+        replace(&|text| self.parts_between_placeholders(text, Role::Message));
+    }
+
+    fn wholes_in(&self, text: &str, role: Role) -> Finds<Placeholder> {
+        let bytes = text.as_bytes();
+        let needed = match role {
+            Role::Name | Role::Data => Reach::Everywhere,
+            Role::Message => Reach::Messages,
+        };
+        self.wholes.find(text, |found, reach| {
+            let in_word = |neighbour: Option<&u8>| neighbour.is_some_and(u8::is_ascii_alphanumeric);
+            let is_word = !in_word(bytes[..found.start].last()) && !in_word(bytes.get(found.end));
+            reach >= needed
+                && (found.len() >= WORD || is_word)
+                && (role != Role::Name || found.len() >= NAME || looks_random(&text[found]))
+        })
+    }
+
+    fn parts_between_placeholders(&self, text: &str, role: Role) -> Finds<Placeholder> {
+        if text.len() < WINDOW || self.is_empty() {
+            return Vec::new();
+        }
+        let search = |text: &str| unnumbered(self.parts_in(text, role));
+        let mut finds = Vec::new();
+        for Range { start, end } in around(text, Wildcards::All) {
+            for (part, placeholder) in find_in_any(&text[start..end], &search) {
+                finds.push((start + part.start..start + part.end, placeholder));
+            }
+        }
+        finds
+    }
+
+    /// The parts of secrets in a text, and the base64 in it that holds one.
+    fn parts_in(&self, text: &str, role: Role) -> Vec<Range<usize>> {
+        let in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"-.".contains(&byte);
+        let mut parts = self.parts.find(text);
+        parts.retain(|part| {
+            let name = &text[widened(text, part.clone(), in_name)];
+            looks_random(&text[part.clone()])
+                || (role != Role::Name && !self.is_name(name.trim_end_matches('.')))
+        });
+
+        let holds_a_secret = |decoded: String| {
+            !self.parts.find(&decoded).is_empty() || !self.wholes_in(&decoded, role).is_empty()
+        };
+        let may_be_of_a_blob = |run: &str| {
+            let has_capitals = run.contains(|c: char| c.is_ascii_uppercase());
+            role == Role::Message && self.parts.has_blob() && has_capitals && looks_random(run)
+        };
+        parts.extend(base64_runs(text).into_iter().filter(|run| {
+            let run = &text[run.clone()];
+            may_be_of_a_blob(run) || base64_readings(run).any(holds_a_secret)
+        }));
+        parts
     }
 
     /// A placeholder stands for itself, so redacting twice changes nothing and a replay numbers as
     /// its run did.
-    fn known(&mut self, secret: &str) -> Option<String> {
-        let number = |text: &str| {
-            text.strip_prefix(PLACEHOLDER)
-                .filter(|digits| digits.len() == 6)?
-                .parse()
-                .ok()
-        };
-        match self.replacements.get(&Form::of(secret)) {
-            Some(known) => Some(known.clone()),
-            None if secret.is_empty() => Some(String::new()),
-            None => {
-                let number = number(secret).or_else(|| number(&from_base64(secret)?))?;
-                self.placeholder(number);
-                Some(secret.to_owned())
-            }
+    fn known(&mut self, secret: &str) -> Option<Placeholder> {
+        if let Some(itself) = Placeholder::parse(secret) {
+            self.count = self.count.max(itself.number);
+            return Some(itself);
         }
+        let known = self.wholes.get(secret)?.placeholder;
+        (known.number > 0).then_some(known)
     }
 
-    fn placeholder(&mut self, number: usize) -> String {
-        self.count = self.count.max(number);
-        let placeholder = format!("{PLACEHOLDER}{number:06}");
-        for form in [BASE64_STANDARD.encode(&placeholder), placeholder.clone()] {
-            self.add(&form, &form, true);
+    fn next_placeholder(&mut self) -> Placeholder {
+        if self.is_full() {
+            return Placeholder::UNNUMBERED;
+        }
+        self.count += 1;
+        Placeholder::plain(self.count)
+    }
+
+    fn learn(&mut self, secret: &str) -> Placeholder {
+        let placeholder = self.next_placeholder();
+        if self.is_full() {
+            return placeholder;
+        }
+        self.add_whole(secret, placeholder, Reach::Everywhere);
+        if secret.trim() != secret {
+            self.add_whole(secret.trim(), placeholder, Reach::Everywhere);
+        }
+        let encoded = BASE64_STANDARD.encode(secret);
+        self.add_whole(&encoded, placeholder.encoded(), Reach::Everywhere);
+
+        for Content {
+            text,
+            is_credential,
+        } in contents::of_secret(secret)
+        {
+            if self.is_innocent(&text) {
+                continue;
+            }
+            self.parts.add(&text, is_credential);
+            // A file's other values, such as a port, are in many an innocent object.
+            let reach = if is_credential {
+                Reach::Everywhere
+            } else {
+                Reach::Messages
+            };
+            if text.len() >= SHORTEST && text != secret {
+                self.add_whole(&text, Placeholder::UNNUMBERED, reach);
+            }
         }
         placeholder
     }
 
-    fn add_forms(&mut self, secret: &str, placeholder: &str) {
-        let quoted = Value::from(secret).to_string();
-        for form in [secret, secret.trim(), &quoted[1..quoted.len() - 1]] {
-            let is_name = form.len() < NAME * 4 && self.names.contains(&self.hasher.hash_one(form));
-            self.add(form, placeholder, !is_name);
-        }
-        self.add(
-            &BASE64_STANDARD.encode(secret),
-            &BASE64_STANDARD.encode(placeholder),
-            true,
-        );
+    fn add_whole(&mut self, text: &str, placeholder: Placeholder, reach: Reach) {
+        let reach = if self.is_innocent(text) {
+            Reach::Nowhere
+        } else {
+            reach
+        };
+        self.wholes.add(text, Whole { placeholder, reach });
     }
 
-    fn add(&mut self, text: &str, replacement: &str, searched: bool) {
-        let form = Form::of(text);
-        if text.is_empty() || self.replacements.contains_key(&form) {
-            return;
-        }
-        self.replacements
-            .insert(form.clone(), replacement.to_owned());
-        if searched && let Some(start) = text.as_bytes().first_chunk() {
-            let forms = self.index.entry(*start).or_default();
-            let place = forms.partition_point(|longer| longer.length > form.length);
-            forms.insert(place, form);
-        }
+    fn is_innocent(&self, text: &str) -> bool {
+        text.len() <= LONGEST_NAME
+            && (is_credential_word(text) || (self.is_name(text) && !looks_random(text)))
     }
+}
+
+fn unnumbered(ranges: Vec<Range<usize>>) -> Finds<Placeholder> {
+    let ranges = ranges.into_iter();
+    ranges.map(|it| (it, Placeholder::UNNUMBERED)).collect()
+}
+
+/// `None` if nothing was found. Finds that overlap become one placeholder.
+fn replaced(text: &str, mut finds: Finds<Placeholder>) -> Option<String> {
+    finds.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
+    let mut out = String::new();
+    let mut done = 0;
+    for (range, placeholder) in finds {
+        if range.start >= done {
+            out.extend([&text[done..range.start], &placeholder.text()]);
+        }
+        done = done.max(range.end);
+    }
+    (done > 0).then(|| out + &text[done..])
 }

@@ -3,9 +3,12 @@
 use std::sync::Mutex;
 
 use async_trait::async_trait;
+use windlass_contract::effect::Effect;
+use windlass_contract::local::Local;
 
 use crate::backend::{Asked, Backend, Reply};
 use crate::error::Error;
+use crate::local::real;
 use crate::store::change::Change;
 use crate::store::snapshot::Snapshot;
 use crate::sync::locked;
@@ -28,10 +31,14 @@ impl InMemory {
 #[async_trait]
 impl Backend for InMemory {
     async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
-        Ok(Reply::to(
-            asked.effect,
-            locked(&self.objects).perform(asked.effect, self.dry_run),
-        ))
+        let answer = match asked.effect {
+            // A helper's result may be put to use, so nobody must be able to make these again.
+            Effect::Local(made @ (Local::RandomText { .. } | Local::Certificate(_))) => {
+                real::answer(made)
+            }
+            effect => locked(&self.objects).perform(effect, self.dry_run),
+        };
+        Ok(Reply::to(asked.effect, answer))
     }
 
     fn take_changes(&self) -> Vec<Change> {
