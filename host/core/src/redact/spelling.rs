@@ -13,8 +13,8 @@ const NESTED_ESCAPES: usize = 3;
 const SHORTEST_BASE64: usize = 11;
 /// What Starlark puts in the middle of a value that is too long for an error.
 const ELLIPSIS: &str = "<<...>>";
-/// The most characters that it leaves on each side.
-const BESIDE_ELLIPSIS: usize = 30;
+/// More characters than it leaves on either side.
+const BESIDE_ELLIPSIS: usize = 40;
 
 /// Stretches of a text, each with what was found there.
 pub type Finds<T> = Vec<(Range<usize>, T)>;
