@@ -37,7 +37,9 @@ fn a_guests_text_cannot_drive_the_terminal_or_forge_a_line() {
             .arg("--set-json")
             .arg(r#"text="é\u001b[2J\u009b\u202e\r\ndone""#)
     };
-    say().exits(0).says(r"é\u{1b}[2J\u{9b}\u{202e}\r\ndone");
+    say()
+        .exits(0)
+        .says("  é\\u{1b}[2J\\u{9b}\\u{202e}\\r\n  done\n");
     let json = say()
         .words("-o json")
         .exits(0)

@@ -24,6 +24,7 @@ use crate::call::Call;
 use crate::execute::Stage;
 use crate::ledger;
 use crate::plan::Plan;
+use crate::sparing::JOB_LABEL;
 use crate::sweep::faulty::{FaultyBackend, FaultyCluster, Setup};
 use crate::sweep::seen::Seen;
 
@@ -209,7 +210,10 @@ impl Baseline {
             .into_iter()
             .flat_map(Store::iter);
         for (key, object) in objects {
-            redactor.learn(&key.resource, object);
+            // A hook's input has its script and its steps, which findings speak of.
+            if object["metadata"]["labels"][JOB_LABEL].is_null() {
+                redactor.learn(&key.resource, object);
+            }
         }
         redactor
     }

@@ -36,6 +36,8 @@ impl Concealer {
     }
 
     pub(super) fn conceal(&mut self, resource: &str, object: &mut Value) {
+        // kubectl keeps a copy of the object there.
+        let last_applied = ["metadata", "annotations", LAST_APPLIED].map(str::to_owned);
         if resource == "secrets" {
             let data = object.get_mut("data").and_then(Value::as_object_mut);
             for (_, value) in data.into_iter().flatten() {
@@ -47,6 +49,7 @@ impl Concealer {
             if let Some(data) = object.get_mut("stringData") {
                 self.conceal_all(data);
             }
+            self.conceal_at(object, &last_applied);
         }
         let marked = self
             .fields
@@ -55,12 +58,7 @@ impl Concealer {
             .map(|(_, path)| path.clone());
         for path in marked.collect::<Vec<_>>() {
             self.conceal_at(object, &path);
-        }
-        if self.holds_secrets(resource) {
-            self.conceal_at(
-                object,
-                &["metadata", "annotations", LAST_APPLIED].map(str::to_owned),
-            );
+            self.conceal_at(object, &[&last_applied[..], &path].concat());
         }
         self.conceal_credentials(object);
     }

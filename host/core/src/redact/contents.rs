@@ -98,6 +98,9 @@ impl Reader {
 
     fn read_document(&mut self, document: &Value, depth: usize) {
         visit_leaves(document, &mut |place, leaf, standing| {
+            if standing == Standing::Open && tells_which_object(&place.pointer()) {
+                return;
+            }
             let mut is_credential = standing != Standing::Open;
             if let Place::Field(_, key) = place {
                 // A sentence such as "no token: it has expired" is YAML too.
@@ -194,6 +197,14 @@ fn documents(text: &str) -> Option<Vec<Value>> {
     let is_collection = |document: &Value| document.is_object() || document.is_array();
     let documents = from_yaml(text, "").ok()?;
     (!documents.is_empty() && documents.iter().all(is_collection)).then_some(documents)
+}
+
+/// Messages name kinds and objects all the time.
+fn tells_which_object(pointer: &str) -> bool {
+    pointer.ends_with("/kind")
+        || pointer.ends_with("/apiVersion")
+        || pointer.starts_with("/metadata/")
+        || pointer == "/type"
 }
 
 /// `KEY=VALUE` or `KEY: VALUE`.

@@ -51,6 +51,7 @@ const SETTINGS: &[&str] = &[
     "annotation",
     "audience",
     "description",
+    "field",
     "file",
     "from",
     "group",
@@ -66,6 +67,7 @@ const SETTINGS: &[&str] = &[
     "port",
     "provider",
     "ref",
+    "resource",
     "second",
     "source",
     "ttl",
@@ -154,6 +156,8 @@ fn of_field(
         _ if inherited == Standing::Encoded => return inherited,
         "data" if sibling("kind") == Some("Secret") => return Standing::Encoded,
         "stringData" if sibling("kind") == Some("Secret") => return Standing::Credential,
+        // The path of a hook file's mark.
+        "value" if field.is_array() && inherited == Standing::Doubtful => return Standing::Open,
         // An item of `env`, or of a list like it.
         "value" => sibling("name").unwrap_or(key),
         _ => key,

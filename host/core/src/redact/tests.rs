@@ -223,6 +223,10 @@ fn what_an_innocent_text_shares_with_a_secret_stays() {
             "web.shop.svc.cluster.local",
         ),
         ("kind: Config\napiVersion: v1\n", "it has no apiVersion"),
+        (
+            r#"{"kind": "Secret", "metadata": {"name": "login"}}"#,
+            "create Secret shop/login",
+        ),
         ("secret-000", "redacted-secret-000007"),
     ] {
         assert_eq!(said(&after_reading(secret).0, message), message);
