@@ -10,6 +10,7 @@ mod measure;
 mod migration;
 mod rehearsal;
 mod script;
+mod secrets;
 mod small;
 
 use lab::Lab;
@@ -28,7 +29,7 @@ fn main() {
         Some((role, command)) if role == "measure" => return measure::run(command),
         _ => {}
     }
-    let parts: [(&str, Part); 18] = [
+    let parts: [(&str, Part); 19] = [
         ("start", small::start),
         ("script-start", script::start),
         ("render", small::workers),
@@ -45,6 +46,7 @@ fn main() {
         ("kubectl", growth::beside_kubectl),
         ("wait", growth::wait),
         ("secrets", growth::secrets),
+        ("tls", secrets::tls),
         ("removal", growth::removal),
         ("script-10000", script::ten_thousand),
     ];
