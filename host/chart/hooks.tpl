@@ -19,13 +19,10 @@ an error names.
     {{- $settings := dict -}}
     {{- $image := default (dict "repository" "windlass" "tag" "WINDLASS_VERSION") .image -}}
     {{- include "windlass/read-settings" (dict "chart" $chart "key" .settings "image" $image "into" $settings) -}}
-    {{- $removals := dict -}}
+    {{- $results := dict -}}
     {{- range $hook := $hooks -}}
       {{- include "windlass/read-hook" $hook -}}
-      {{- include "windlass/job" (dict "hook" $hook "settings" $settings "removals" $removals) -}}
-    {{- end -}}
-    {{- range $removal := $removals -}}
-      {{- include "windlass/print" $removal -}}
+      {{- include "windlass/jobs" (dict "hook" $hook "settings" $settings "results" $results) -}}
     {{- end -}}
   {{- end -}}
   {{- include "windlass/check-none-left-out" (dict "chart" $chart "hooks" $hooks) -}}

@@ -1,6 +1,6 @@
 {{/* A helper's result: where it is stored, and what removes it. */}}
 
-{{/* Makes the hook a helper, whose result is stored. Adds `result`, the kind and name of what holds it. */}}
+{{/* Makes the hook a helper, whose result is stored. Adds `result`: the `resource`, `name` and `key` that hold it. */}}
 {{- define "windlass/read-into" -}}
   {{- $into := .written.into -}}
   {{- include "windlass/check-keys" (list .at "`into`" $into (list "configMap" "secret" "key" "labels")) -}}
@@ -21,10 +21,10 @@
     {{- end -}}
   {{- end -}}
   {{- $_ := set . "flags" (concat .flags $flags) -}}
-  {{- $_ := set . "result" (dict "kind" (title $holder) "name" $name) -}}
+  {{- $_ := set . "result" (dict "resource" (print (lower $holder) "s") "name" $name "key" (default "values.yaml" $into.key)) -}}
 
   {{- /* The result is applied, and an apply has the name in its URL, so even its `create` can be limited by name. */ -}}
-  {{- $rule := dict "resource" (print (lower $holder) "s") "namespace" .chart.Release.Namespace "names" (list $name) "verbs" (list "create" "patch") "isApplied" true -}}
+  {{- $rule := dict "resource" .result.resource "namespace" .chart.Release.Namespace "names" (list $name) "verbs" (list "create" "patch") "isApplied" true -}}
   {{- $_ := set . "rules" (append .rules $rule) -}}
 
   {{- /* A rollback runs the hooks of the revision that it returns to, and so brings back that one's result. */ -}}
@@ -32,5 +32,24 @@
     {{- if or (has (print $when "-install") $.phases) (has (print $when "-upgrade") $.phases) -}}
       {{- $_ := set $ "phases" (uniq (append $.phases (print $when "-rollback"))) -}}
     {{- end -}}
+  {{- end -}}
+{{- end -}}
+
+{{/*
+If the `hook` is a helper, adds its result to the chart's `results`, and the hook that removes it after an uninstall
+`into` a dict. That takes a Job, since the object may hold other people's keys.
+*/}}
+{{- define "windlass/add-remover" -}}
+  {{- with $result := .hook.result -}}
+    {{- $place := printf "the key %s of %s/%s" $result.key $result.resource $result.name -}}
+    {{- with get $.results $place -}}
+      {{- fail (printf "%s: the hook %s stores its result under %s, as %s in %s does; give one another `into.key`" $.hook.at $.hook.name $place .name .at) -}}
+    {{- end -}}
+    {{- $_ := set $.results $place (pick $.hook "name" "at") -}}
+    {{- $_ := set $.into "remove-result" (dict
+      "phases" (list "post-delete") "weight" (add1 (max 0 $.hook.weight))
+      "guest" "steps" "task" "remove-result" "values" $result
+      "allow" (list (dict "resource" $result.resource "name" $result.name "verbs" (list "get" "patch" "delete")))
+    ) -}}
   {{- end -}}
 {{- end -}}

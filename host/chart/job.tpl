@@ -1,6 +1,24 @@
 {{/* The objects of one hook: its account, its RBAC, the Secret with its input, and its Job. They share one name. */}}
 
-{{/* Prints them. Takes the `hook` and the `settings`, and adds what removes a helper's result to `removals`. */}}
+{{/*
+Prints those of a `hook`, and of the hooks that the library adds for it. Takes the `settings` too, and the `results`
+that the chart's other helpers store.
+*/}}
+{{- define "windlass/jobs" -}}
+  {{- $added := dict -}}
+  {{- include "windlass/add-remover" (dict "hook" .hook "results" .results "into" $added) -}}
+  {{- include "windlass/add-keeper" (dict "hook" .hook "into" $added) -}}
+  {{- include "windlass/job" . -}}
+  {{- range $purpose, $written := $added -}}
+    {{- /* What lets the hook's own pod reach the apiserver, or pass a quota, is needed here too. */ -}}
+    {{- $written = merge $written (deepCopy (pick $.hook.written "pod" "resources" "timeout" "retries")) -}}
+    {{- $hook := dict "chart" $.hook.chart "at" $.hook.at "name" (print $.hook.name "/" $purpose) "written" $written -}}
+    {{- include "windlass/read-hook" $hook -}}
+    {{- include "windlass/job" (dict "hook" $hook "settings" $.settings) -}}
+  {{- end -}}
+{{- end -}}
+
+{{/* Prints those of one `hook`, given the `settings`. */}}
 {{- define "windlass/job" -}}
   {{- $hook := .hook -}}
   {{- $namespace := $hook.chart.Release.Namespace -}}
@@ -10,7 +28,14 @@
 
   {{- $objects := list (dict "apiVersion" "v1" "kind" "ServiceAccount" "metadata" (dict "namespace" $namespace)) -}}
   {{- $policyRules := dict -}}
-  {{- include "windlass/policy-rules" (dict "rules" $hook.rules "into" $policyRules) -}}
+  {{- $rules := $hook.rules -}}
+  {{- /* A scale hides who owns the replicas, so windlass can hand them back to Helm only by a patch of the object itself. */ -}}
+  {{- range $rule := $hook.rules -}}
+    {{- if and (eq (get $rule "subresource") "scale") (has "patch" $rule.verbs | or (has "*" $rule.verbs)) -}}
+      {{- $rules = append $rules (set (omit $rule "subresource" "verbs") "verbs" (list "patch")) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- include "windlass/policy-rules" (dict "rules" $rules "into" $policyRules) -}}
   {{- range $within, $rules := $policyRules -}}
     {{- $group := "rbac.authorization.k8s.io" -}}
     {{- $kind := ternary "ClusterRole" "Role" (empty $within) -}}
@@ -52,13 +77,6 @@
     {{- end -}}
     {{- include "windlass/print" $object -}}
   {{- end -}}
-
-  {{- /* Helm deletes whatever has a hook's name before it creates the hook, and then this hook too. */ -}}
-  {{- with $hook.result -}}
-    {{- $annotations := dict "helm.sh/hook" "post-delete" "helm.sh/hook-delete-policy" "hook-succeeded,before-hook-creation" -}}
-    {{- $metadata := dict "name" .name "namespace" $namespace "annotations" $annotations -}}
-    {{- $_ := set $.removals (print .kind "/" .name) (dict "apiVersion" "v1" "kind" .kind "metadata" $metadata) -}}
-  {{- end -}}
 {{- end -}}
 
 {{/* Puts the container's `args`, the `secret` that they refer to, and its `items` in the volume `into` a dict. */}}
@@ -70,7 +88,8 @@
   {{- $deadline := sub $hook.seconds (min 30 (div $hook.seconds 5)) -}}
   {{- $longestWait := sub $deadline (min 30 (div $deadline 5)) -}}
   {{- $args := concat $hook.command $hook.flags (list
-    "--release" $release.Name "-n" $release.Namespace "-f" "/etc/windlass/values.json"
+    "--release" $release.Name "-n" $release.Namespace "--hook" (include "windlass/identity" $hook | replace "$" "$$")
+    "-f" "/etc/windlass/values.json"
     "--deadline" (print $deadline "s") "--wait-timeout" (print $longestWait "s") "--retry-for" "30s"
   ) -}}
   {{- if $hook.result -}}
@@ -112,6 +131,15 @@
   {{- $_ := set .into "args" $args -}}
   {{- $_ := set .into "items" $items -}}
   {{- $_ := set .into "secret" $secret -}}
+{{- end -}}
+
+{{/*
+Prints which of its release's hooks a hook is, such as `charts/queue/hooks/migrate`. That stays the same from revision
+to revision, whatever the hook holds and whatever the top chart is called.
+*/}}
+{{- define "windlass/identity" -}}
+  {{- $subchart := splitList "/" .chart.Template.BasePath | rest | initial -}}
+  {{- concat $subchart (list "hooks" .name) | join "/" -}}
 {{- end -}}
 
 {{/*

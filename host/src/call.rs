@@ -46,6 +46,7 @@ pub struct Call {
     pub(crate) values: Values,
     pub(crate) files: Option<PathBuf>,
     pub(crate) packed_files: Option<PathBuf>,
+    pub(crate) hook: Option<String>,
     pub(crate) job: Option<String>,
     pub(crate) destination: Option<Destination>,
     pub(crate) dry_run: bool,
@@ -90,6 +91,7 @@ impl Call {
             values: Values::new(),
             files: None,
             packed_files: None,
+            hook: None,
             job: None,
             destination: None,
             dry_run: false,
@@ -152,6 +154,15 @@ impl Call {
     pub fn packed_files(self, file: impl AsRef<Path>) -> Self {
         Self {
             packed_files: Some(file.as_ref().to_owned()),
+            ..self
+        }
+    }
+
+    /// Says which of the release's hooks the call is, by a name that stays the same from revision to revision. What
+    /// it applies, and its ledger, then belong to that hook.
+    pub fn hook_name(self, name: impl Into<String>) -> Self {
+        Self {
+            hook: Some(name.into()),
             ..self
         }
     }

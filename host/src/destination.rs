@@ -6,13 +6,18 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 use windlass_contract::object::ObjectExt;
+use windlass_contract::results;
 use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::scope::Scope;
 use windlass_contract::write::{Action, Write};
 use windlass_core::outcome::Output;
 use windlass_core::yaml::to_yaml;
 
-/// A key of a ConfigMap or a Secret in the release's namespace. It gets `{objects: [...]}` or `{value: ...}`, as YAML.
+/// The key that Flux reads under `valuesFrom`, unless it is told another.
+pub const DEFAULT_KEY: &str = "values.yaml";
+
+/// A key of a ConfigMap or a Secret in the release's namespace. It gets `{objects: [...]}` or `{value: ...}`, as YAML,
+/// unless a run that began later has stored its own there. The object's other keys stay.
 ///
 /// ```
 /// use windlass::Destination;
@@ -24,7 +29,7 @@ use windlass_core::yaml::to_yaml;
 pub struct Destination {
     is_secret: bool,
     name: String,
-    key: String,
+    pub(crate) key: String,
     labels: BTreeMap<String, String>,
 }
 
@@ -34,7 +39,7 @@ impl Destination {
         Self {
             is_secret: false,
             name: name.into(),
-            key: "values.yaml".into(),
+            key: DEFAULT_KEY.into(),
             labels: BTreeMap::new(),
         }
     }
@@ -78,8 +83,7 @@ impl Destination {
         };
         let object = json!({"metadata": {"labels": self.labels}, "data": {&self.key: data}});
         Ok(Write {
-            // An apply drops what its manager wrote before, so two helpers that share an object need one each.
-            manager: Some(format!("windlass-{}", self.key)),
+            manager: Some(results::manager_of(&self.key)),
             force: true,
             ..Write::new(self.scope(namespace), Action::Apply(object))
         })

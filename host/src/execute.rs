@@ -150,11 +150,8 @@ impl Call {
                 &self.cancel,
             ),
         };
-        // A recording holds the answers from which the Job's own objects were left out already.
-        let spared_job = self
-            .job
-            .clone()
-            .filter(|_| !matches!(stage, Stage::Replay(_)));
+        // A recording holds the answers from which the spared objects were left out.
+        let is_spared_already = matches!(stage, Stage::Replay(_));
         let mut backend: Arc<dyn Backend> = match stage {
             Stage::Live(connection) => {
                 let account = account.clone();
@@ -173,10 +170,10 @@ impl Call {
             Stage::Replay(replay) => Arc::new(Mutex::new(*replay)),
             Stage::Sweep(backend) => backend,
         };
-        if let Some(job) = spared_job {
+        if !is_spared_already {
             backend = Arc::new(Sparing {
                 cluster: backend,
-                job,
+                job: self.job.clone(),
             });
         }
         Session {

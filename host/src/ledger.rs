@@ -1,5 +1,7 @@
 //! Reading and stamping the ledger. These are effects like a guest's, under a grant of their own.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectError, EffectResult, Reason};
@@ -9,6 +11,7 @@ use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::scope::Scope;
 use windlass_contract::task::{Failure, Input};
 use windlass_contract::write::{Action, Write};
+use windlass_core::author::author;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
 use windlass_core::grant::guard::Guard;
@@ -22,12 +25,14 @@ const ATTEMPTS: usize = 4;
 /// The annotation that names the release which a ledger belongs to.
 const RELEASE: &str = "windlass.dev/release";
 
+/// The annotation that names the hook of that release which it belongs to.
+const HOOK: &str = "windlass.dev/hook";
+
 /// A guest's ledger, as it is stored in the cluster.
 pub struct StoredLedger<'a> {
     pub scope: Scope,
     ledger: &'a Ledger,
-    /// The run's release, if it has one and the ledger records that.
-    release: Option<&'a str>,
+    input: &'a Input,
     session: &'a Session,
 }
 
@@ -86,26 +91,68 @@ impl<'a> StoredLedger<'a> {
         Self {
             scope: scope(ledger, &input.namespace),
             ledger,
-            release: Some(input.release.as_str())
-                .filter(|release| ledger.belongs_to_release && !release.is_empty()),
+            input,
             session,
         }
     }
 
+    /// Reads the ledger, and refuses one that is another's. One that names no hook yet becomes this hook's at once,
+    /// even with nothing to migrate, or two hooks could go on sharing it.
     pub async fn read(&self) -> Result<Option<Entry>, Stop> {
-        let found = match self.perform(Effect::Get(self.scope.clone())).await? {
-            Err(error) if error.reason == Reason::NotFound => return Ok(None),
-            other => other?,
+        for _ in 0..ATTEMPTS {
+            let found = match self.perform(Effect::Get(self.scope.clone())).await? {
+                Err(error) if error.reason == Reason::NotFound => return Ok(None),
+                other => other?,
+            };
+            self.check_owner(&found)?;
+            let mut entry = self.entry_in(&found)?;
+            if !self.owner().contains_key(HOOK)
+                || found["metadata"]["annotations"][HOOK].is_string()
+            {
+                return Ok(Some(entry));
+            }
+            let claim = Action::Merge(json!({"metadata": {"annotations": self.owner()}}));
+            let claim = Write::new(self.scope.clone(), claim).if_version(found.resource_version());
+            entry.resource_version = self.write(claim).await?;
+            if entry.is_written() {
+                return Ok(Some(entry));
+            }
+        }
+        Err(self.failure("keeps changing, so it was not marked as this hook's".into()))
+    }
+
+    /// The annotations that say whose the ledger is, as far as it records that and the run knows it.
+    fn owner(&self) -> BTreeMap<&'static str, &str> {
+        let Input { release, hook, .. } = self.input;
+        let known = [(RELEASE, release.as_str()), (HOOK, hook.as_str())].into_iter();
+        known
+            .filter(|(_, name)| self.ledger.belongs_to_release && !name.is_empty())
+            .collect()
+    }
+
+    fn check_owner(&self, found: &Value) -> Result<(), Stop> {
+        let owner = self.owner();
+        let differing = |key| {
+            let (ours, theirs) = (
+                *owner.get(key)?,
+                found["metadata"]["annotations"][key].as_str()?,
+            );
+            (ours != theirs).then_some((ours, theirs))
         };
-        if let (Some(ours), Some(theirs)) = (
-            self.release,
-            found["metadata"]["annotations"][RELEASE].as_str(),
-        ) && ours != theirs
-        {
+        if let Some((ours, theirs)) = differing(RELEASE) {
             return Err(self.failure(format!(
                 "belongs to the release {theirs}, so {ours} would skip its migrations; give each release a ledger of its own name"
             )));
         }
+        if let Some((ours, theirs)) = differing(HOOK) {
+            return Err(self.failure(format!(
+                "belongs to {theirs}, so {ours} would skip its migrations; give each hook a ledger of its own name. If that is this hook's former name, remove the ledger's annotation {HOOK}"
+            )));
+        }
+        Ok(())
+    }
+
+    fn entry_in(&self, found: &Value) -> Result<Entry, Stop> {
         let held = &found["data"][&self.ledger.key];
         let Some(version) = held.as_str().and_then(|text| text.trim().parse().ok()) else {
             return Err(self.failure(format!(
@@ -114,10 +161,10 @@ impl<'a> StoredLedger<'a> {
             )));
         };
         self.session.account().outcome.version = Some(version);
-        Ok(Some(Entry {
+        Ok(Entry {
             version,
             resource_version: Some(found.resource_version().into()),
-        }))
+        })
     }
 
     /// Reads a ledger that is known to exist.
@@ -129,7 +176,10 @@ impl<'a> StoredLedger<'a> {
 
     /// Creates the ledger at this version. Returns false if it exists already.
     pub async fn create(&self, version: u32) -> Result<bool, Stop> {
-        Ok(self.write(self.creation(version), version).await?.is_some())
+        Ok(self
+            .move_to(self.creation(version), version)
+            .await?
+            .is_some())
     }
 
     /// Moves the ledger on by one, if it still holds the version of `entry`.
@@ -142,7 +192,7 @@ impl<'a> StoredLedger<'a> {
                     .if_version(read),
                 None => self.creation(next),
             };
-            if let Some(stamped) = self.write(write, next).await? {
+            if let Some(stamped) = self.move_to(write, next).await? {
                 return Ok(stamped);
             }
             entry = self.read_again().await?;
@@ -157,16 +207,23 @@ impl<'a> StoredLedger<'a> {
     }
 
     /// Sends a write that leaves the ledger at `version`. Returns `None` for a conflict.
-    async fn write(&self, write: Write, version: u32) -> Result<Option<Entry>, Stop> {
-        let receipt = match self.perform(Effect::Write(write)).await? {
-            Err(error) if error.reason == Reason::Conflict => return Ok(None),
-            other => other?,
+    async fn move_to(&self, write: Write, version: u32) -> Result<Option<Entry>, Stop> {
+        let resource_version @ Some(_) = self.write(write).await? else {
+            return Ok(None);
         };
         self.session.emit(Event::stamped(version));
         Ok(Some(Entry {
             version,
-            resource_version: Some(receipt.resource_version().into()),
+            resource_version,
         }))
+    }
+
+    /// Returns the ConfigMap's new version, or `None` for a conflict.
+    async fn write(&self, write: Write) -> Result<Option<String>, Stop> {
+        match self.perform(Effect::Write(write)).await? {
+            Err(error) if error.reason == Reason::Conflict => Ok(None),
+            other => Ok(Some(other?.resource_version().into())),
+        }
     }
 
     fn creation(&self, version: u32) -> Write {
@@ -182,15 +239,15 @@ impl<'a> StoredLedger<'a> {
         if !self.ledger.labels.is_empty() {
             fields["metadata"] = json!({"labels": self.ledger.labels});
         }
-        if let Some(release) = self.release {
-            fields["metadata"]["annotations"] = json!({RELEASE: release});
+        if !self.owner().is_empty() {
+            fields["metadata"]["annotations"] = json!(self.owner());
         }
         fields
     }
 
     /// Gets or writes the ConfigMap, and returns the object in the answer.
     async fn perform(&self, effect: Effect) -> Result<EffectResult<Value>, Error> {
-        let mut guard = Guard::new(vec![rule(&self.scope)]);
+        let mut guard = Guard::new(vec![rule(&self.scope)]).writing_as(author(self.input, None));
         let answer = self
             .session
             .perform(&mut guard, vec![effect])

@@ -41,6 +41,7 @@ mod rehearse;
 mod run;
 mod session;
 mod sparing;
+mod storing;
 mod suite;
 mod sweep;
 mod task;

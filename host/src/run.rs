@@ -1,12 +1,10 @@
 //! Running a call against a cluster.
 
-use windlass_contract::effect::Effect;
-use windlass_contract::rule::{Rule, Verb};
-use windlass_contract::task::Failure;
+use std::time::SystemTime;
+
 use windlass_contract::write::Write;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
-use windlass_core::grant::guard::Guard;
 use windlass_core::outcome::{Outcome, Output, Status};
 use windlass_core::record::format::{RecordedCall, Work};
 use windlass_core::record::replay::Replay;
@@ -17,6 +15,8 @@ use crate::deploy::job::jobs_of_helper;
 use crate::execute::Stage;
 use crate::files::Files;
 use crate::plan::Plan;
+use crate::session::Session;
+use crate::storing::Storing;
 
 impl Call {
     /// Runs the call. A task that fails is an [`Outcome`] too: look at its status.
@@ -25,9 +25,9 @@ impl Call {
             return Err(Error::Usage("only a helper has a result to store".into()));
         }
         let (plan, stage) = match cluster.0.clone() {
-            Source::Live(connection) => (self.plan()?, Stage::Live(connection)),
-            Source::Memory(objects) => (self.plan()?, Stage::Memory(objects)),
-            Source::Rehearsal(backend) => (self.plan()?, Stage::Sweep(backend)),
+            Source::Live(connection) => (self.plan_of_hook()?, Stage::Live(connection)),
+            Source::Memory(objects) => (self.plan_of_hook()?, Stage::Memory(objects)),
+            Source::Rehearsal(backend) => (self.plan_of_hook()?, Stage::Sweep(backend)),
             Source::Recording(path) => {
                 let mut replay = Replay::open(&path)?;
                 (
@@ -36,6 +36,7 @@ impl Call {
                 )
             }
         };
+        let started = SystemTime::now();
         let (mut outcome, jobs) = self.execute(&plan, stage).await?;
         if let Some(Output::Objects(objects)) = &mut outcome.output {
             objects.truncate(objects.len() - jobs.len());
@@ -45,7 +46,17 @@ impl Call {
             && let Some(result) = outcome.output.take()
         {
             match destination.write(&plan.input.namespace, &result) {
-                Ok(write) => self.store(&plan, cluster, write, &mut outcome).await?,
+                Ok(write) => {
+                    self.store(
+                        &plan,
+                        &cluster,
+                        write,
+                        &destination.key,
+                        started,
+                        &mut outcome,
+                    )
+                    .await?
+                }
                 Err(refusal) => fail(&mut outcome, refusal),
             }
         }
@@ -61,33 +72,46 @@ impl Call {
     async fn store(
         &self,
         plan: &Plan,
-        cluster: Cluster,
-        write: Write,
+        cluster: &Cluster,
+        apply: Write,
+        key: &str,
+        started: SystemTime,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
-        let stage = match cluster.0 {
-            Source::Live(connection) => Stage::Live(connection),
-            Source::Memory(objects) => Stage::Memory(objects),
-            Source::Rehearsal(backend) => Stage::Sweep(backend),
-            Source::Recording(_) => return Ok(()),
-        };
         // The write is the host's and not the guest's, so the ceiling is not for it. The recording is closed.
-        let mut session = Call {
-            record: None,
-            ..self.clone()
-        }
-        .session(plan, stage);
-        session.ceiling = None;
-        let mut guard = Guard::new(vec![Rule::over(&[Verb::Create, Verb::Patch], &write.to)]);
-        let answer = session
-            .perform(&mut guard, vec![Effect::Write(write)])
-            .await?
-            .remove(0);
+        let session = |listener| {
+            let stage = match cluster.0.clone() {
+                Source::Live(connection) => Stage::Live(connection),
+                Source::Memory(objects) => Stage::Memory(objects),
+                Source::Rehearsal(backend) => Stage::Sweep(backend),
+                Source::Recording(_) => return None,
+            };
+            let call = Call {
+                record: None,
+                listener,
+                ..self.clone()
+            };
+            Some(Session {
+                ceiling: None,
+                ..call.session(plan, stage)
+            })
+        };
+        let (Some(session), Some(quiet)) = (&session(self.listener.clone()), &session(None)) else {
+            return Ok(());
+        };
+        let input = &plan.input;
+        let storing = Storing {
+            apply,
+            key,
+            input,
+            started,
+            session,
+            quiet,
+        };
+        let ending = storing.run().await?;
         session.emit_changes();
 
-        let stored = session
-            .account()
-            .conclude(answer.map(|_| None).map_err(Failure::from));
+        let stored = session.account().conclude(ending.map(|()| None));
         outcome.writes += stored.writes;
         outcome.warnings.extend(stored.warnings);
         outcome.uncertain.extend(stored.uncertain);
@@ -97,13 +121,21 @@ impl Call {
         Ok(())
     }
 
+    fn plan_of_hook(&self) -> Result<Plan, Error> {
+        let mut plan = self.plan()?;
+        plan.input.hook = self.hook.clone().unwrap_or_default();
+        Ok(plan)
+    }
+
     /// Checks that the caller's input is the recorded one. The guest then gets it as recorded, placeholders and all.
     fn plan_as_recorded(&mut self, replay: &mut Replay) -> Result<Plan, Error> {
         if !self.has_fixed_namespace() {
             self.namespace
                 .get_or_insert_with(|| replay.header.call.input.namespace.clone());
         }
-        let plan = self.plan()?;
+        self.hook
+            .get_or_insert_with(|| replay.header.call.input.hook.clone());
+        let plan = self.plan_of_hook()?;
         // An earlier build of the guest may have recorded values that it never read.
         if let Some(keys) = plan.keys_read() {
             replay.header.call.input.keep_only(&keys);

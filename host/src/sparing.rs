@@ -1,5 +1,6 @@
-//! Keeping a hook away from its own Job. "Delete all Jobs" would otherwise end the hook halfway, and "wait until no pod
-//! is left" would never end.
+//! Keeping a selector away from what a deployment runs on: Helm's records of its releases, and the objects of
+//! windlass's hooks. "Delete all Secrets" would otherwise make Helm forget the release, "delete all Jobs" would end the
+//! hook halfway, and "wait until no pod is left" would never end.
 
 use std::sync::Arc;
 
@@ -7,6 +8,7 @@ use async_trait::async_trait;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::Reason;
 use windlass_contract::scope::Scope;
+use windlass_contract::selector::FieldSelector;
 use windlass_core::backend::{Asked, Backend, HeldLease, Reply};
 use windlass_core::error::Error;
 use windlass_core::store::change::Change;
@@ -14,7 +16,11 @@ use windlass_core::store::change::Change;
 /// The label that a Job, its pod, its Secret, its account and its RBAC carry. Its value is the Job's name.
 pub const JOB_LABEL: &str = "windlass.dev/job";
 
-/// What a Job needs in order to run. Helm makes these for every hook before it starts the first, so all are spared.
+/// The type of a Secret in which Helm records a revision. It labels that `owner=helm`, as it does a ConfigMap where
+/// it is told to use those.
+const HELM_RECORD: &str = "helm.sh/release.v1";
+
+/// What a Job needs in order to run. Helm makes these for every hook before it starts the first.
 const SUPPORT: [&str; 6] = [
     "secrets",
     "serviceaccounts",
@@ -24,30 +30,56 @@ const SUPPORT: [&str; 6] = [
     "clusterrolebindings.rbac.authorization.k8s.io",
 ];
 
-/// A cluster in which the Job's own objects are never listed or awaited, and cannot be written to.
+/// A cluster in which those objects are listed or awaited only by a request that asks for them. The objects of the
+/// run's own Job never are, and cannot be written to.
 pub struct Sparing {
     pub cluster: Arc<dyn Backend>,
-    pub job: String,
+    pub job: Option<String>,
 }
 
 impl Sparing {
-    fn leave_out_own(&self, scope: &mut Scope) {
-        let term = match &*scope.resource {
-            "pods" | "jobs.batch" => format!("{JOB_LABEL}!={}", self.job),
-            resource if SUPPORT.contains(&resource) => format!("!{JOB_LABEL}"),
-            _ => return,
+    fn narrow(&self, scope: &mut Scope) {
+        let labels = scope.label_selector();
+        let fields = scope.fields.as_deref().and_then(|text| text.parse().ok());
+        let fields: FieldSelector = fields.unwrap_or_default();
+        let is_named = scope.name.is_some();
+
+        let asks_for_records =
+            is_named || labels.asks_for("owner", "helm") || fields.asks_for("type", HELM_RECORD);
+        match &*scope.resource {
+            _ if asks_for_records => {}
+            "secrets" => add_term(&mut scope.fields, format!("type!={HELM_RECORD}")),
+            "configmaps" => add_term(&mut scope.labels, "owner!=helm".into()),
+            _ => {}
+        }
+
+        let is_support = SUPPORT.contains(&&*scope.resource);
+        if !is_support && !matches!(&*scope.resource, "pods" | "jobs.batch") {
+            return;
+        }
+        let asks_for_hooks = is_named || labels.requires(JOB_LABEL);
+        let term = match &self.job {
+            None if asks_for_hooks => return,
+            // A later hook of this phase may still need its account.
+            Some(own) if asks_for_hooks && !is_support => format!("{JOB_LABEL}!={own}"),
+            _ => format!("!{JOB_LABEL}"),
         };
-        scope.labels = Some(match &scope.labels {
-            Some(selector) => format!("{selector},{term}"),
-            None => term,
-        });
+        add_term(&mut scope.labels, term);
     }
 
     fn is_own(&self, scope: &Scope) -> bool {
         let resource = &*scope.resource;
-        scope.name.as_ref() == Some(&self.job)
+        self.job.is_some()
+            && scope.name == self.job
             && (resource == "jobs.batch" || SUPPORT.contains(&resource))
     }
+}
+
+fn add_term(selector: &mut Option<String>, term: String) {
+    *selector = Some(match selector.take() {
+        Some(terms) => format!("{terms},{term}"),
+        None => term,
+    });
 }
 
 #[async_trait]
@@ -65,10 +97,10 @@ impl Backend for Sparing {
             _ => return self.cluster.perform(asked).await,
         };
         match &mut narrowed {
-            Effect::List { of, .. } => self.leave_out_own(of),
+            Effect::List { of, .. } => self.narrow(of),
             Effect::Wait(wait) => {
                 for target in &mut wait.targets {
-                    self.leave_out_own(&mut target.of);
+                    self.narrow(&mut target.of);
                 }
             }
             _ => {}

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use windlass_contract::author::Author;
+use windlass_contract::description::Description;
 use windlass_contract::manifest::{Task, TaskKind};
 use windlass_contract::task::{Failure, Rendered};
+use windlass_core::author::author;
 use windlass_core::error::Error;
 use windlass_core::grant::ceiling::Ceiling;
 use windlass_core::grant::guard::Guard;
@@ -27,7 +30,8 @@ pub async fn run_task(
         Err(failure) => return Ok(Err(failure.clone())),
     };
     let is_helper = task.kind == TaskKind::Helper;
-    let mut guard = Guard::new(description.grant.clone());
+    let mut guard =
+        Guard::new(description.grant.clone()).writing_as(author_of(plan, task, description));
     if is_helper {
         guard = guard.read_only();
     }
@@ -48,4 +52,25 @@ pub async fn run_task(
         return Err(fatal);
     }
     Ok(result.map(|rendered| rendered.filter(|_| is_helper)))
+}
+
+fn author_of(plan: &Plan, task: &Task, description: &Description) -> Author {
+    let hook = match (plan.input.hook.as_str(), task.number()) {
+        // Any whole file replaces the one before it, so outside a chart such applies can share a manager.
+        ("", _) if description.applies_whole_objects => None,
+        ("", Some(number)) => Some(format!("{}/{number}", plan.guest.name())),
+        // Only its files tell one script from another.
+        ("", None) => {
+            let files = plan.files.texts().keys().map(String::as_str);
+            let parts = [plan.guest.name(), &task.name].into_iter().chain(files);
+            Some(Vec::from_iter(parts).join("/"))
+        }
+        // A migration never runs again, so the next one must not remove what it has applied.
+        (hook, Some(number)) => Some(format!("{hook}/{number}")),
+        (hook, None) => Some(hook.to_owned()),
+    };
+    Author {
+        applies_whole_objects: description.applies_whole_objects,
+        ..author(&plan.input, hook.as_deref())
+    }
 }

@@ -23,6 +23,7 @@ mod kubelet;
 mod large;
 mod migrations;
 mod own_guest;
+mod owners;
 mod platform;
 mod prediction;
 mod program;

@@ -143,7 +143,8 @@ fn assert_changes_came_true(hooks: &[Value], after: &BTreeMap<String, Value>, st
                     .filter_map(|line| line.strip_prefix('+'));
                 // A secret's placeholder, in plain and in base64.
                 let is_hidden = |line: &str| line.contains("redacted") || line.contains("cmVkYWN0");
-                for line in added.filter(|line| !is_hidden(line)) {
+                let is_a_time = |line: &str| line.contains("startedMs");
+                for line in added.filter(|line| !is_hidden(line) && !is_a_time(line)) {
                     let line = line.trim_start_matches([' ', '-']);
                     assert!(real.contains(line), "{line} is not in:\n{real}\n{story}");
                 }

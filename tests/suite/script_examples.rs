@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::chart::{Chart, Helm};
 use crate::harness::*;
-use crate::script::compile_once;
+use crate::script::{Script, compile_once};
 
 /// A chart with one of the example hooks, and all of the scripts.
 pub fn example(hook: &str) -> Chart {
@@ -221,6 +221,33 @@ fn two_migrations_run_on_old_data_and_on_none() {
             );
         }
     }
+}
+
+#[test]
+fn the_token_leaves_the_config_map_only_for_a_secret_that_holds_it() {
+    let text =
+        fs::read_to_string(root().join("examples/scripts/migrations/2-move-token.star")).unwrap();
+    let over_secret_with = |key: &str| {
+        let lab = lab::borrow();
+        lab.create_all(&[
+            config_map("mail", json!({"data": {"token": "hunter22"}})),
+            config_map(
+                "mail",
+                json!({"kind": "Secret", "stringData": {key: "other"}}),
+            ),
+        ]);
+        let status = Script::new(&text).on(&lab).run().status;
+        let data = |resource| in_shop(&lab, &format!("{resource}/mail"))["data"].take();
+        json!([status, data("configmaps"), data("secrets")])
+    };
+    assert_eq!(
+        over_secret_with("password"),
+        json!([0, null, {"password": "b3RoZXI=", "token": "aHVudGVyMjI="}])
+    );
+    assert_eq!(
+        over_secret_with("token"),
+        json!([1, {"token": "hunter22"}, {"token": "b3RoZXI="}])
+    );
 }
 
 #[test]

@@ -54,6 +54,37 @@ fn a_missing_ledger_starts_at_the_first_migration_and_belongs_to_its_release() {
 }
 
 #[test]
+fn a_ledger_belongs_to_one_hook_and_a_stored_one_takes_its_first() {
+    let lab = lab::borrow();
+    let script = migrations(&[1]);
+    let run = |flags: &str| {
+        let command = script.command("migrate script --release demo");
+        command.words(flags).on(lab.kubeconfig())
+    };
+    let recording = script.folder.path("run.jsonl");
+    lab.namespace("shop");
+    for is_stored in [false, true] {
+        if is_stored {
+            lab.delete(LEDGER);
+            lab.create_all(&[ledger_at("2")]);
+        }
+        run(&format!("--hook hooks/first --record {recording}")).exits(0);
+        windlass(format!("test {recording}")).exits(0);
+        let replay = script.command(&format!(
+            "migrate script --release demo --replay {recording}"
+        ));
+        run("--hook charts/queue/hooks/first")
+            .exits(1)
+            .says("belongs to hooks/first");
+        run("--hook hooks/first").exits(0).says("0 writes");
+        // A person at the command line is no other hook.
+        run("").exits(0);
+        replay.exits(0);
+        assert_eq!(lab.get(LEDGER)["data"]["version"], "2");
+    }
+}
+
+#[test]
 fn a_first_migration_that_fails_leaves_no_ledger() {
     migrate(&migrations(&[1]))
         .exits(0)

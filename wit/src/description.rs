@@ -27,6 +27,8 @@ pub struct Description {
     pub secret_values: Vec<String>,
     /// The fields of objects that are secret, beyond a Secret's data.
     pub secret_fields: Vec<SecretField>,
+    /// Whether each of its applies stands for a whole object, and so replaces what `kubectl apply` has set.
+    pub applies_whole_objects: bool,
     /// The names of the sweep's findings that are inherent in the task, each with the reason.
     pub accepted_findings: BTreeMap<String, String>,
     /// What the Job that runs it needs.

@@ -22,6 +22,9 @@ pub const LEDGER_OPTIONS: &str = "ledgerOptions";
 /// A scope's `keep`.
 pub const KEEP: &str = "keep";
 
+/// A `get` or a `write` whose `keep` names `metadata.managedFields` is answered with them.
+pub const KEEP_MANAGED_FIELDS: &str = "keepManagedFields";
+
 /// A wait's `brief`.
 pub const BRIEF_WAITS: &str = "briefWaits";
 
@@ -37,6 +40,7 @@ pub const ALL: &[&str] = &[
     LOCAL,
     BRIEF_WAITS,
     KEEP,
+    KEEP_MANAGED_FIELDS,
     LEDGER_OPTIONS,
     ROLLED_OUT,
     UNCERTAIN_WRITES,

@@ -6,18 +6,22 @@
 
 pub mod allow;
 pub mod answer;
+#[doc(hidden)]
+pub mod author;
 pub mod built_in;
 mod condition;
 pub mod description;
 pub mod effect;
 pub mod error;
 pub mod feature;
+pub mod helm;
 pub mod json;
 pub mod limits;
 pub mod local;
 pub mod manifest;
 pub mod names;
 pub mod object;
+pub mod results;
 mod rollout;
 pub mod rule;
 #[cfg(feature = "schema")]

@@ -78,6 +78,12 @@ impl Scope {
         }
     }
 
+    /// Whether `keep` names `managedFields`, which an answer leaves out otherwise.
+    pub fn keeps_managed_fields(&self) -> bool {
+        let mut kept = self.keep.iter().flatten();
+        kept.any(|path| *path == ["metadata", "managedFields"])
+    }
+
     /// The label selector, parsed. Validate the scope first: a malformed selector matches everything.
     pub fn label_selector(&self) -> LabelSelector {
         self.labels

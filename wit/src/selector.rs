@@ -49,6 +49,25 @@ impl LabelSelector {
         wider.0.iter().all(is_implied)
     }
 
+    /// Whether a term is met only by objects that have this label.
+    pub fn requires(&self, key: &str) -> bool {
+        self.0
+            .iter()
+            .any(|term| term.key == key && !term.demand.accepts(None))
+    }
+
+    /// Whether a term names this value of a label as one that it takes.
+    pub fn asks_for(&self, key: &str, value: &str) -> bool {
+        let mut demands = self
+            .0
+            .iter()
+            .filter(|term| term.key == key)
+            .map(|term| &term.demand);
+        demands.any(|demand| {
+            matches!(demand, Demand::Equals(_) | Demand::In(_)) && demand.accepts(Some(value))
+        })
+    }
+
     /// Whether the set of an `in` or a `notin` has a blank value, as in `a notin ()`.
     pub fn has_blank_in_a_set(&self) -> bool {
         self.0.iter().any(
@@ -200,6 +219,13 @@ impl FieldSelector {
         self.0
             .iter()
             .all(|term| (value_of(&term.path) == term.value) == term.must_equal)
+    }
+
+    /// Whether a term says that a field must have this value.
+    pub fn asks_for(&self, path: &str, value: &str) -> bool {
+        self.0
+            .iter()
+            .any(|term| term.must_equal && term.path == path && term.value == value)
     }
 
     /// What each term selects by, such as `metadata.name`.

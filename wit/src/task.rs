@@ -19,6 +19,9 @@ pub struct Input {
     pub release: String,
     /// The release's namespace; for a migration, the ledger's.
     pub namespace: String,
+    /// Which of the release's hooks this is, such as `charts/queue/hooks/migrate`. It is empty if none was given.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub hook: String,
     /// The values, merged as Helm merges them. Always a map.
     pub values: Value,
     /// Whether writes stay in memory. Most tasks need not care.

@@ -3,11 +3,12 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::author::Author;
 use crate::json::is_false;
 use crate::scope::Scope;
 
 /// A change to one object, with the conditions under which it holds.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Write {
@@ -15,7 +16,7 @@ pub struct Write {
     pub to: Scope,
     /// What to do to it.
     pub action: Action,
-    /// The field manager to write as, in place of `windlass`.
+    /// The field manager to write as, in place of the one that the host chooses.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub manager: Option<String>,
     /// Whether an apply takes over fields that others own.
@@ -27,6 +28,27 @@ pub struct Write {
     /// The version that the object must be at. At another, the write is a conflict.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub resource_version: Option<String>,
+    /// The hook that it comes from, once the host has admitted it.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub author: Option<Box<Author>>,
+}
+
+/// Two writes are equal if they ask for the same, whoever asks.
+impl PartialEq for Write {
+    fn eq(&self, other: &Self) -> bool {
+        let Self {
+            to,
+            action,
+            manager,
+            force,
+            uid,
+            resource_version,
+            author: _,
+        } = self;
+        (to, action, manager) == (&other.to, &other.action, &other.manager)
+            && (force, uid, resource_version) == (&other.force, &other.uid, &other.resource_version)
+    }
 }
 
 /// What a write does.
@@ -68,6 +90,7 @@ impl Write {
             force: false,
             uid: None,
             resource_version: None,
+            author: None,
         }
     }
 
@@ -81,6 +104,15 @@ impl Write {
 
     /// The field manager that it is sent as.
     pub fn manager(&self) -> &str {
+        let own = self
+            .author
+            .as_ref()
+            .and_then(|author| author.manager.as_deref());
+        own.unwrap_or_else(|| self.shared_manager())
+    }
+
+    /// The field manager that it is sent as if its hook has none of its own.
+    pub fn shared_manager(&self) -> &str {
         self.manager.as_deref().unwrap_or("windlass")
     }
 
@@ -98,14 +130,6 @@ impl Write {
             // By its name alone, a second delete could reach an object that was made since the first.
             Action::Delete(_) => self.has_precondition(),
         }
-    }
-
-    /// Whether it takes over the fields that `kubectl apply` set, and so drops those that it leaves out. An apply
-    /// under a manager of its own does not: it is meant for a part of the object, and may be limited to that.
-    pub fn replaces_client_side_apply(&self) -> bool {
-        matches!(self.action, Action::Apply(_))
-            && self.manager.is_none()
-            && self.to.subresource.is_none()
     }
 }
 

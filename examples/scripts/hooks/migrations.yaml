@@ -8,4 +8,4 @@ migrations:
   script: migrations/2-move-token.star
   allow:
   - {resource: configmaps, name: mail, verbs: [get, patch]}
-  - {resource: secrets, name: mail, verbs: [get, create]}
+  - {resource: secrets, name: mail, verbs: [get, create, patch]}

@@ -12,6 +12,8 @@ use crate::error::{Result, fault};
 
 #[derive(Default, ProvidesStaticType)]
 pub struct Context {
+    /// The release's name, which is empty if the run has none.
+    pub release: String,
     /// The release's namespace.
     pub namespace: String,
     pub dry_run: bool,

@@ -32,6 +32,7 @@ pub struct Program {
 impl Program {
     pub fn load(script: &Script, input: &Input) -> windlass_sdk::Result<Self> {
         let mut context = Context {
+            release: input.release.clone(),
             namespace: input.namespace.clone(),
             dry_run: input.dry_run,
             ..Context::default()

@@ -93,6 +93,14 @@ impl Needs {
         self
     }
 
+    /// Says that each apply stands for a whole object, as a manifest does. It then replaces what
+    /// `kubectl apply` has set, and drops the fields of that which it leaves out. Otherwise an apply
+    /// removes only what this hook has applied before.
+    pub fn applies_whole_objects(mut self) -> Self {
+        self.0.applies_whole_objects = true;
+        self
+    }
+
     /// Names an effect or a feature that the task relies on, such as `rolledOut`. A host that lacks
     /// it refuses the task before any effect.
     pub fn requires(mut self, feature: &str) -> Self {

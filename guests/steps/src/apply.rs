@@ -44,7 +44,7 @@ impl Action for Apply {
                 &manifest.name,
             );
         }
-        needs
+        needs.applies_whole_objects()
     }
 
     /// Kind after kind, since an object may need the Namespace or the CRD before it.

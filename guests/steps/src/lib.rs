@@ -13,6 +13,7 @@ mod filter;
 mod node;
 mod patch;
 mod placeholders;
+mod remove_result;
 mod restart;
 mod spelling;
 mod step;
@@ -27,10 +28,17 @@ use windlass_sdk::prelude::*;
 windlass_sdk::export!(guest);
 
 fn guest() -> Guest {
-    Guest::new("steps").task(Task::hook(
-        "run",
-        "Runs the list under the values' `steps` key",
-        step::needs,
-        step::run,
-    ))
+    Guest::new("steps")
+        .task(Task::hook(
+            "run",
+            "Runs the list under the values' `steps` key",
+            step::needs,
+            step::run,
+        ))
+        .task(Task::hook(
+            "remove-result",
+            "Removes the `key` that a helper stored in the object of this `resource` and `name`",
+            remove_result::needs,
+            remove_result::run,
+        ))
 }

@@ -9,6 +9,7 @@
 )]
 
 pub mod account;
+pub mod author;
 pub mod backend;
 pub mod bounds;
 pub mod compression;

@@ -47,15 +47,6 @@ pub fn owner_uids(object: &Value) -> impl Iterator<Item = &str> {
         .filter_map(|owner| owner["uid"].as_str())
 }
 
-/// Whether an entry of `managedFields` is that of a client-side apply, which is known by the
-/// annotation that it writes.
-pub fn is_client_side_apply(entry: &Value) -> bool {
-    let annotations = &entry["fieldsV1"]["f:metadata"]["f:annotations"];
-    entry["operation"] == "Update"
-        && entry["subresource"].is_null()
-        && annotations.get(format!("f:{LAST_APPLIED}")).is_some()
-}
-
 /// An object in the form that it is read back in: a Secret's `stringData` becomes `data`, and a
 /// Namespace is labelled with its name.
 pub fn as_stored(resource: &str, mut object: Value) -> Value {

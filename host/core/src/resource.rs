@@ -106,9 +106,12 @@ impl Resource {
         Ok(())
     }
 
-    /// An object as a guest sees it: of this type even in a list, and without `managedFields`.
+    /// An object as a guest sees it: of this type even in a list, and without `managedFields`
+    /// unless it asks for them.
     pub fn present(&self, mut object: Value, scope: &Scope) -> Value {
-        object::remove(&mut object, "/metadata", "managedFields");
+        if !scope.keeps_managed_fields() {
+            object::remove(&mut object, "/metadata", "managedFields");
+        }
         if scope.subresource != Some(Subresource::Scale)
             && let Some(fields) = object.as_object_mut()
         {
@@ -131,6 +134,7 @@ impl Resource {
                 written,
                 &Scope {
                     metadata_only: true,
+                    keep: write.to.keep.clone(),
                     ..Scope::default()
                 },
             ),

@@ -199,6 +199,11 @@ pub fn is_unauthenticated(error: &EffectError) -> bool {
     error.reason == Reason::Forbidden && error.message.contains(UNAUTHENTICATED)
 }
 
+/// Whether an error says that the object would be invalid, and not that the body is, whatever it is applied to.
+pub fn is_invalid_object(error: &EffectError) -> bool {
+    error.reason == Reason::Invalid && !REJECTIONS.iter().any(|words| error.message.contains(words))
+}
+
 impl Refusal {
     fn says(&self, words: &str) -> bool {
         self.status.kind() == "Status"

@@ -3,7 +3,7 @@
 //! - `request` builds what is sent, and `failure` says what a failed request means.
 //! - `transport` makes one exchange, and `sender` repeats it where that is safe.
 //! - `discovery` finds resources, and `server` reads their objects.
-//! - `send`, `client_side` and `write` write them, `wait` watches them, and `lease` keeps runners
+//! - `send`, `handover` and `write` write them, `wait` watches them, and `lease` keeps runners
 //!   apart.
 //! - `live` and `dry_run` are the two back ends that all this makes up.
 //!
@@ -12,11 +12,11 @@
 #![allow(missing_docs, reason = "nothing here is public API")]
 
 mod backoff;
-mod client_side;
 mod discovery;
 pub mod dry_run;
 mod failure;
 pub mod halt;
+mod handover;
 mod lease;
 pub mod live;
 mod local;

@@ -17,11 +17,12 @@ impl Server {
         let is_json_patch = matches!(write.action, Action::JsonPatch(_));
         let written = if write.to.subresource.is_some() && write.uid.is_some() && !is_json_patch {
             self.send_to_subresource(api, write).await?
-        } else if write.replaces_client_side_apply() {
+        } else if matches!(write.action, Action::Apply(_)) {
             self.apply(api, write).await?
         } else {
             self.send(api, write).await?
         };
+        let written = self.settle(api, write, written).await;
         if api.resource == CRDS && write.action.body().is_some() {
             self.discovery
                 .expect(write.to.name.as_deref().unwrap_or_default());

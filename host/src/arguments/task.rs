@@ -79,6 +79,9 @@ pub struct Running<More: Args> {
     /// Roles and ClusterRoles, or an `allow` list, that limit the guest [default, unless it is bundled: ConfigMaps in the namespace]
     #[arg(long, value_name = "FILE")]
     pub allow: Option<PathBuf>,
+    /// Which of the release's hooks this is, such as hooks/crds: what it applies, and its ledger, belong to that hook
+    #[arg(long, value_name = "NAME")]
+    hook: Option<String>,
     /// The Job whose pod this is: its own objects are spared, and a late RoleBinding is awaited
     #[arg(long, value_name = "NAME")]
     job: Option<String>,
@@ -131,6 +134,7 @@ impl<More: Args> Running<More> {
         let ceiling = self.allow.as_ref().map(Ceiling::read).transpose()?;
         Ok(call
             .keep_secrets(self.keep_secrets)
+            .with(self.hook.as_ref(), Call::hook_name)
             .with(self.job.as_ref(), Call::in_job)
             .with(self.record.as_ref(), Call::record)
             .with(ceiling, Call::allow))

@@ -22,6 +22,7 @@ const LIBRARY: &[&str] = &[
     include_str!("../../chart/steps.tpl"),
     include_str!("../../chart/rules.tpl"),
     include_str!("../../chart/into.tpl"),
+    include_str!("../../chart/keeper.tpl"),
     include_str!("../../chart/job.tpl"),
     include_str!("../../chart/pod.tpl"),
     include_str!("../../chart/check.tpl"),

@@ -12,6 +12,7 @@ use windlass_contract::object::{ObjectExt, unlisted};
 use windlass_core::error::Error;
 use windlass_core::yaml::with_lines;
 
+use crate::destination::DEFAULT_KEY;
 use crate::rehearse::container::windlass_arguments;
 use crate::rehearse::operation::Operation;
 
@@ -99,11 +100,9 @@ impl Chart {
 
     /// The release's name, as the chart's windlass Jobs are told it.
     pub fn release(&self) -> Option<String> {
-        self.manifests.iter().find_map(|manifest| {
-            let mut arguments = windlass_arguments(&manifest.object)?.into_iter();
-            arguments.find(|argument| argument == "--release")?;
-            arguments.next()
-        })
+        self.manifests
+            .iter()
+            .find_map(|manifest| manifest.flag("--release"))
     }
 
     /// The release's namespace. The template library puts each Job there, so one that is `given` must agree.
@@ -153,6 +152,22 @@ impl Chart {
             }
         }
         clashes
+    }
+
+    /// A line for each two helpers that store their results in one place. One chart cannot render another's hooks, so
+    /// only here do those of a chart and its subcharts meet.
+    pub fn shared_results(&self) -> Vec<String> {
+        let mut seen = BTreeMap::new();
+        let clash = |manifest| {
+            let (holder, key) = Manifest::result(manifest)?;
+            let first: &Manifest = seen.insert((holder.clone(), key.clone()), manifest)?;
+            Some(format!(
+                "two helpers store their results under the key {key} of {holder}, so one would replace the other; they come from {} and {}",
+                first.source(),
+                manifest.source()
+            ))
+        };
+        self.manifests.iter().filter_map(clash).collect()
     }
 
     /// The bytes that the objects take in Helm's record of the release: compressed, and then in base64.
@@ -216,6 +231,28 @@ impl Manifest {
             Some(_) => self.lists(POLICY, moment),
             None => moment == "before-hook-creation",
         }
+    }
+
+    /// The object and the key that a helper's Job stores its result under.
+    fn result(&self) -> Option<(String, String)> {
+        let key = self.flag("--into-key");
+        Some((
+            self.flag("--into")?,
+            key.unwrap_or_else(|| DEFAULT_KEY.into()),
+        ))
+    }
+
+    /// The value that a windlass Job gives a flag.
+    fn flag(&self, flag: &str) -> Option<String> {
+        let mut arguments = windlass_arguments(&self.object)?.into_iter();
+        while let Some(argument) = arguments.next() {
+            match argument.split_once('=') {
+                Some((name, value)) if name == flag => return Some(value.to_owned()),
+                None if argument == flag => return arguments.next(),
+                _ => {}
+            }
+        }
+        None
     }
 
     fn weight(&self) -> i64 {

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use windlass_contract::answer::Answer;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectResult, Reason};
+use windlass_contract::helm::{RELEASE_NAME, RELEASE_NAMESPACE, is_kept};
 use windlass_contract::names::{in_group, split_api_version};
 use windlass_contract::object::ObjectExt;
 use windlass_contract::rule::{Rule, Verb};
@@ -16,7 +17,7 @@ use windlass_core::redact::redactor::Redactor;
 use windlass_core::store::key::Key;
 
 use crate::rehearse::operation::Operation;
-use crate::rehearse::previous::{self, RELEASE_NAME, RELEASE_NAMESPACE};
+use crate::rehearse::previous;
 use crate::rehearse::stand_in::StandIn;
 
 const IN_EVERY_CLUSTER: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
@@ -155,11 +156,6 @@ impl Helm<'_> {
         redactor.text(&mut error.message);
         Err(error)
     }
-}
-
-/// Whether Helm leaves an object alone where it would delete it.
-pub fn is_kept(object: &Value) -> bool {
-    object["metadata"]["annotations"]["helm.sh/resource-policy"] == "keep"
 }
 
 /// A chart may hold objects whose CRD is another chart's. Only a kind's name then hints at its scope.

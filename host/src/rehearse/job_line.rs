@@ -30,6 +30,7 @@ const HARMLESS: &[&str] = &[
     "dry-run",
     "from",
     "to",
+    "hook",
     "job",
     "image",
     "into",

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use windlass_contract::error::{EffectError, Reason};
+use windlass_contract::helm::is_kept;
 use windlass_contract::object::ObjectExt;
 use windlass_core::outcome::Outcome;
 use windlass_core::redact::redactor::Redactor;
 use windlass_core::store::key::Key;
 
 use crate::rehearse::chart::{Chart, HOOK, Manifest};
-use crate::rehearse::helm::{Helm, Placed, is_kept};
+use crate::rehearse::helm::{Helm, Placed};
 use crate::rehearse::job::JobRunner;
 use crate::rehearse::operation::Operation;
 use crate::rehearse::report::RehearsedHook;
@@ -123,7 +124,7 @@ impl Play<'_> {
         Ok(true)
     }
 
-    /// Deletes what has a hook's name. If that is no earlier hook, such as a helper's result, the report shows it.
+    /// Deletes what has a hook's name. If that is no earlier hook, the report shows it.
     async fn make_room(&self, placed: &Placed, report: &mut RehearsedHook) -> Result<(), Stop> {
         let Some(namesake) = self.helm.find(placed).await? else {
             return Ok(());

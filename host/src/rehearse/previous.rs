@@ -5,6 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use flate2::read::GzDecoder;
 use serde_json::Value;
 use windlass_contract::error::{EffectResult, Reason};
+use windlass_contract::helm::is_of_release;
 use windlass_contract::limits;
 use windlass_contract::object::{ObjectExt, unlisted};
 use windlass_contract::scope::Scope;
@@ -13,9 +14,6 @@ use windlass_core::{object, text};
 
 use crate::rehearse::operation::Operation;
 use crate::rehearse::stand_in::StandIn;
-
-pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
-pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
 
 /// They are in Helm's own record. A dump seldom has that, and then Helm's marks on the objects tell.
 pub async fn objects_of(
@@ -39,12 +37,9 @@ pub async fn objects_of(
     }
     let snapshot = cluster.snapshot().unwrap_or_default();
     let all = snapshot.store.iter().map(|(_, object)| object);
+    // A controller may copy an object's annotations to those that it makes for it.
     let marked = all.filter(|object| {
-        let annotations = &object["metadata"]["annotations"];
-        // A controller may copy an object's annotations to those that it makes for it.
-        annotations[RELEASE_NAME] == release
-            && annotations[RELEASE_NAMESPACE] == namespace
-            && object::owners(object).is_empty()
+        is_of_release(object, release, namespace) && object::owners(object).is_empty()
     });
     Ok(marked.cloned().collect())
 }

@@ -159,6 +159,7 @@ impl Rehearsal {
             hooks: play.hooks,
             namespace: namespace.clone(),
         };
+        rehearsed.problems.extend(self.chart.shared_results());
         if self.namespace.is_none() && namespace == "default" && self.dump_leaves_out(&namespace) {
             rehearsed.warnings.push(
                 "the release is in the namespace default, where --objects has nothing; give `helm template` the dump's namespace with -n".into(),

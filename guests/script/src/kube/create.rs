@@ -4,9 +4,10 @@ use serde_json::Value as Json;
 use starlark::eval::Evaluator;
 use starlark::values::Value;
 use windlass_contract::answer;
+use windlass_contract::helm::{self, RESOURCE_POLICY};
 use windlass_contract::names::{split_api_version, split_group};
 use windlass_contract::object::ObjectExt;
-use windlass_sdk::{Error, Object, Objects, Reason};
+use windlass_sdk::{Error, Field, Object, Objects, Reason};
 
 use crate::arguments::must_be;
 use crate::context::Context;
@@ -108,5 +109,34 @@ pub fn ensure<'v>(
             reason: Reason::NotFound,
             message: format!("{} was created, and is not found", set.all().named(name)),
         }))
+    })
+}
+
+/// An object that moves from a template to `ensure` is still marked as the release's, and Helm would prune it once the
+/// hook has ended. This marks it `keep`, and returns it as it is then.
+pub fn keep_from_helm(object: Object, context: &Context) -> Result<Object> {
+    let is_at_risk = |object: &Object| {
+        helm::is_of_release(object, &context.release, &context.namespace) && !helm::is_kept(object)
+    };
+    if !is_at_risk(&object) {
+        return Ok(object);
+    }
+    let keep = || Field::annotation(RESOURCE_POLICY).set("keep");
+    let attempt = object.update(|object| is_at_risk(object).then(keep));
+    let address = attempt.object.address();
+    let gone = || Error {
+        reason: Reason::NotFound,
+        message: "it has gone".into(),
+    };
+    let marked = attempt
+        .result
+        .and_then(|_| attempt.object.read_again()?.ok_or_else(gone));
+    marked.map_err(|error| {
+        failed(Error {
+            reason: error.reason,
+            message: format!(
+                "{address} came from a template, so Helm deletes it once the chart drops that, and `ensure` could not mark it `{RESOURCE_POLICY}: keep`: {error}"
+            ),
+        })
     })
 }

@@ -118,6 +118,8 @@ fn methods(builder: &mut MethodsBuilder) {
         let (name, make) = (text("name", name)?, function("make", make)?);
         let call = Call::new(&this.0, "get, create", Some(name), eval)?;
         let standing = call.explain(create::ensure(&this.0, name, make, eval))?;
+        let call = Call::new(&this.0, "get, create, patch", Some(name), eval)?;
+        let standing = call.explain(create::keep_from_helm(standing, call.context))?;
         Ok(to_dict(Some(&standing), eval))
     }
 

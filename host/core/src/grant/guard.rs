@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use windlass_contract::answer::{Answer, Api};
+use windlass_contract::author::Author;
 use windlass_contract::effect::{Effect, Permit};
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::json::{Path, pointer};
@@ -29,6 +30,8 @@ pub struct Guard {
     outer: Option<Box<Guard>>,
     /// The one object that no rule can open to writes.
     ledger: Option<Scope>,
+    /// The hook that the admitted writes come from.
+    author: Option<Author>,
     /// What discovery said of each resource, for the rules that name a kind.
     apis: HashMap<String, Api>,
     /// The uid and labels of objects that some rule has a selector for, by resource, namespace and
@@ -91,9 +94,18 @@ impl Guard {
         }
     }
 
+    /// Marks each write that it admits as this author's.
+    pub fn writing_as(self, author: Author) -> Self {
+        Self {
+            author: Some(author),
+            ..self
+        }
+    }
+
     /// Admits an effect, pinned where its rule asks for that, or says why not.
     pub fn admit(&self, effect: &mut Effect) -> EffectResult<()> {
         check_effect(effect).map_err(|cause| Reason::Invalid.because(cause))?;
+        let named = effect.as_write().and_then(|write| write.manager.clone());
         let pins = self
             .check(effect)
             .map_err(|cause| Reason::Denied.because(cause))?;
@@ -105,6 +117,9 @@ impl Guard {
             outer
                 .admit(effect)
                 .map_err(|error| error.about("the hook file's `allow`"))?;
+        }
+        if let (Effect::Write(write), Some(author)) = (effect, &self.author) {
+            write.author = Some(author_of(write, named.as_deref(), author).into());
         }
         Ok(())
     }
@@ -272,6 +287,25 @@ impl Guard {
             ));
         }
         Ok(uid.filter(|uid| !uid.is_empty()).cloned())
+    }
+}
+
+/// Only an apply goes out as the hook's own manager, and not if the task has `named` another. One
+/// that a rule limits to some fields has a manager for those, within the hook's.
+fn author_of(write: &Write, named: Option<&str>, hook: &Author) -> Author {
+    let own = hook
+        .manager
+        .as_ref()
+        .filter(|_| matches!(write.action, Action::Apply(_)));
+    let manager = match write.manager.as_deref() {
+        None => own.cloned(),
+        given if given == named => None,
+        Some(pinned) => own.map(|own| format!("{own}:{}", pinned.trim_start_matches("windlass-"))),
+    };
+    Author {
+        manager,
+        applies_whole_objects: hook.applies_whole_objects && write.manager.is_none(),
+        ..hook.clone()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use windlass_contract::json::items;
 
 use crate::store::schema::Schema;
@@ -36,6 +36,19 @@ pub fn parse(tree: &Value) -> FieldSet {
     walk(tree, &mut Field::new(), &mut found);
     found.remove(&Field::new());
     found
+}
+
+/// Writes the `fieldsV1` of an entry of `managedFields`.
+pub fn tree(set: &FieldSet) -> Value {
+    let mut tree = json!({});
+    // A field comes after those below it, so it is known by then whether it has any.
+    for field in set.iter().rev() {
+        match field.iter().fold(&mut tree, |node, step| &mut node[step]) {
+            Value::Object(below) => _ = below.insert(".".into(), json!({})),
+            leaf => *leaf = json!({}),
+        }
+    }
+    tree
 }
 
 /// A step with its JSON as it is written here. Go escapes more characters.

@@ -6,12 +6,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::json::items;
-use windlass_contract::object::LAST_APPLIED;
 use windlass_contract::scope::Subresource;
 use windlass_contract::write::Write;
 
 use crate::store::apply::{GivenUp, merge};
-use crate::store::field_set::{self, Difference, FieldSet, reaches};
+use crate::store::field_set::{self, Difference, FieldSet};
 use crate::store::schema::Schema;
 
 /// The managers of an object, as the store keeps them.
@@ -24,7 +23,7 @@ pub enum Ownership {
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Managers {
-    owners: BTreeMap<Manager, FieldSet>,
+    pub(super) owners: BTreeMap<Manager, FieldSet>,
     /// The fields of an object that came without `managedFields`. They may be anybody's, so an
     /// apply neither conflicts over them nor removes them. It is `None` until an apply needs it.
     unknown: Option<FieldSet>,
@@ -32,14 +31,31 @@ pub struct Managers {
 
 /// One name counts as another manager for each way in which it writes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Manager {
-    name: String,
-    applies: bool,
-    subresource: String,
+pub struct Manager {
+    pub name: String,
+    pub applies: bool,
+    pub subresource: String,
 }
 
 impl Manager {
-    fn of(write: &Write, applies: bool) -> Self {
+    pub(super) fn applying(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            applies: true,
+            subresource: String::new(),
+        }
+    }
+
+    fn of_entry(entry: &Value) -> Self {
+        let text = |key: &str| entry[key].as_str().unwrap_or_default().to_owned();
+        Self {
+            name: text("manager"),
+            applies: entry["operation"] == "Apply",
+            subresource: text("subresource"),
+        }
+    }
+
+    pub(super) fn of(write: &Write, applies: bool) -> Self {
         Self {
             name: write.manager().to_owned(),
             applies,
@@ -66,26 +82,51 @@ impl Managers {
         }
     }
 
+    /// The managers of an object as a server has it.
+    pub fn of(object: &Value) -> Self {
+        Self::parse(&object["metadata"]["managedFields"])
+    }
+
     fn parse(managed_fields: &Value) -> Self {
         if items(managed_fields).is_empty() {
             return Self::default();
         }
         let mut managers = Self::none();
         for entry in items(managed_fields) {
-            let text = |key: &str| entry[key].as_str().unwrap_or_default().to_owned();
-            let manager = Manager {
-                name: text("manager"),
-                applies: entry["operation"] == "Apply",
-                subresource: text("subresource"),
-            };
+            let manager = Manager::of_entry(entry);
             let fields = field_set::parse(&entry["fieldsV1"]);
             managers.owners.entry(manager).or_default().extend(fields);
         }
         managers
     }
 
+    /// These managers as `managedFields`. Those that are as they were `before` keep their entries.
+    pub fn entries(&self, before: &Value, api_version: &str) -> Vec<Value> {
+        let earlier = Self::parse(before);
+        let is_unchanged =
+            |manager: &Manager| earlier.owners.get(manager) == self.owners.get(manager);
+        let kept = items(before)
+            .iter()
+            .filter(|entry| is_unchanged(&Manager::of_entry(entry)));
+        let changed = self
+            .owners
+            .iter()
+            .filter(|(manager, _)| !is_unchanged(manager));
+        let entry = |(manager, owned): (&Manager, &FieldSet)| {
+            json!({
+                "manager": manager.name,
+                "operation": if manager.applies { "Apply" } else { "Update" },
+                "subresource": manager.subresource,
+                "apiVersion": api_version,
+                "fieldsType": "FieldsV1",
+                "fieldsV1": field_set::tree(owned),
+            })
+        };
+        kept.cloned().chain(changed.map(entry)).collect()
+    }
+
     /// The object after an apply of `body`.
-    pub fn apply(
+    pub(super) fn apply(
         &mut self,
         schema: Schema,
         current: &Value,
@@ -98,10 +139,8 @@ impl Managers {
             self.unknown = Some(unknown);
         }
         let manager = Manager::of(write, true);
-        let mut earlier = self.owners.remove(&manager).unwrap_or_default();
-        if write.replaces_client_side_apply() {
-            earlier.extend(self.take_client_side_fields());
-        }
+        self.inherit(write);
+        let earlier = self.owners.remove(&manager).unwrap_or_default();
         let applied = field_set::applied(schema, body);
 
         let mut next = current.clone();
@@ -115,7 +154,7 @@ impl Managers {
 
         let difference = Difference::between(schema, current, &next);
         if !write.force {
-            self.check_conflicts(&difference.set)?;
+            self.check_conflicts(&difference.set, write, current)?;
         }
         self.release(&difference);
         self.owners.insert(manager, applied);
@@ -123,7 +162,7 @@ impl Managers {
     }
 
     /// Any other write takes over the fields that it changes.
-    pub fn update(&mut self, schema: Schema, before: &Value, after: &Value, write: &Write) {
+    pub(super) fn update(&mut self, schema: Schema, before: &Value, after: &Value, write: &Write) {
         let difference = Difference::between(schema, before, after);
         self.release(&difference);
         if !difference.set.is_empty() {
@@ -132,9 +171,16 @@ impl Managers {
         }
     }
 
-    fn check_conflicts(&self, changed: &FieldSet) -> EffectResult<()> {
+    fn check_conflicts(
+        &self,
+        changed: &FieldSet,
+        apply: &Write,
+        object: &Value,
+    ) -> EffectResult<()> {
         for (manager, owned) in &self.owners {
-            if let Some(field) = changed.intersection(owned).next() {
+            if let Some(field) = changed.intersection(owned).next()
+                && !self.gives_way(manager, apply, object)
+            {
                 return Err(Reason::Conflict.because(format_args!(
                     "another manager, {:?}, owns {}",
                     manager.name,
@@ -151,16 +197,5 @@ impl Managers {
             owned.retain(|it| !difference.set.contains(it) && !difference.removed.contains(it));
         }
         self.owners.retain(|_, owned| !owned.is_empty());
-    }
-
-    /// Client-side `kubectl apply` is known by the annotation that it writes.
-    fn take_client_side_fields(&mut self) -> FieldSet {
-        let annotation = ["metadata", "annotations", LAST_APPLIED].map(|key| format!("f:{key}"));
-        let annotation = annotation.to_vec();
-        let is_client_side = |manager: &Manager, owned: &mut FieldSet| {
-            !manager.applies && manager.subresource.is_empty() && reaches(owned, &annotation)
-        };
-        let taken = self.owners.extract_if(.., is_client_side);
-        taken.flat_map(|(_, owned)| owned).collect()
     }
 }

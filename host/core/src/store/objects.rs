@@ -69,9 +69,27 @@ impl Store {
         let object = self.object(&Key::at(scope)).ok_or_else(no_such_object)?;
         let shown = match scope.subresource {
             Some(Subresource::Scale) => scale_of(object),
-            _ => object.clone(),
+            _ => self.with_managed_fields(api, scope, object.clone()),
         };
         Ok(api.present(shown, scope))
+    }
+
+    /// The store keeps an object's managers apart from it, and adds them for a scope that asks.
+    pub(super) fn with_managed_fields(
+        &self,
+        api: &Resource,
+        scope: &Scope,
+        mut object: Value,
+    ) -> Value {
+        if scope.keeps_managed_fields()
+            && let Some(ownership) = self.managers.get(&Key::at(scope))
+        {
+            let entries = ownership
+                .managers()
+                .entries(&Value::Null, &api.api_version());
+            object["metadata"]["managedFields"] = entries.into();
+        }
+        object
     }
 
     pub fn page(&self, api: &Resource, scope: &Scope, after: Option<&str>) -> EffectResult<Page> {

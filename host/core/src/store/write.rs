@@ -70,7 +70,7 @@ impl Store {
             }
         };
         self.written = true;
-        Ok(api.receipt(write, written))
+        Ok(api.receipt(write, self.with_managed_fields(api, &write.to, written)))
     }
 
     fn create(
@@ -111,6 +111,7 @@ impl Store {
         if !is_apply {
             managers.update(schema, &json!({}), &object, write);
         }
+        managers.settle(write, &object);
         self.managers
             .insert(key.clone(), Ownership::Tracked(managers.into()));
         let assigned = json!({"metadata": {"uid": self.new_uid(key), "generation": 1}});
@@ -160,6 +161,9 @@ impl Store {
 
         if !matches!(write.action, Action::Apply(_)) {
             managers.update(schema, &current, &next, write);
+        }
+        if write.to.subresource != Some(Subresource::Status) {
+            managers.settle(write, &next);
         }
         self.managers
             .insert(key.clone(), Ownership::Tracked(managers.into()));

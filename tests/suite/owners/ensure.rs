@@ -1,0 +1,43 @@
+//! An object that moves from a template to `ensure` is not pruned.
+
+use crate::chart::{Chart, Helm};
+use crate::script::compile_once;
+
+#[test]
+fn a_password_outlives_its_template_or_the_upgrade_fails_with_the_rule() {
+    compile_once();
+    for (helm, phase) in [
+        (Helm::Three, "pre"),
+        (Helm::Four, "pre"),
+        (Helm::Four, "post"),
+    ] {
+        let lab = lab::borrow();
+        let chart = Chart::with_hook(format!(
+            "phases: [{phase}-upgrade]\nscript: password.star\n\
+             allow: [{{resource: secrets, name: db, verbs: {{{{ toJson .Values.verbs }}}} }}]"
+        ));
+        chart.file("values.yaml", "verbs: [get, create]");
+        chart.file(
+            "password.star",
+            "def main(): kube('secrets').ensure('db', lambda: {'stringData': {'password': random.text(32)}})",
+        );
+        chart.file(
+            "templates/db.yaml",
+            "{apiVersion: v1, kind: Secret, metadata: {name: db}, data: {password: b25seQ==}}",
+        );
+        let password = || lab.get("/api/v1/namespaces/shop/secrets/db")["data"]["password"].take();
+        chart.succeeds(helm, &lab, "install demo ./shop");
+
+        chart.file("templates/db.yaml", "");
+        let (ended, pods) = chart.deploy(helm, &lab, "upgrade demo ./shop");
+        let failed = ended.exited(1);
+        let teller = pods.into_iter().next().unwrap_or(failed);
+        teller.says("verbs: [get, create, patch]");
+        assert_eq!(password(), "b25seQ==");
+
+        for flags in ["--set verbs={get,create,patch}", "--reset-values"] {
+            chart.succeeds(helm, &lab, format!("upgrade demo ./shop {flags}"));
+            assert_eq!(password(), "b25seQ==", "{phase}-upgrade, {flags}");
+        }
+    }
+}
