@@ -11,6 +11,7 @@ use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::scope::Scope;
 use windlass_contract::write::{Action, Write};
 use windlass_core::outcome::Output;
+use windlass_core::redact::redactor::Redactor;
 use windlass_core::yaml::to_yaml;
 
 /// The key that Flux reads under `valuesFrom`, unless it is told another.
@@ -34,7 +35,7 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// The key `values.yaml` of this ConfigMap. A result that holds a Secret is refused.
+    /// The key `values.yaml` of this ConfigMap. A result that holds a Secret, or any other secret, is refused.
     pub fn config_map(name: impl Into<String>) -> Self {
         Self {
             is_secret: false,
@@ -66,14 +67,29 @@ impl Destination {
         self
     }
 
+    /// Refuses a result that would show one of its run's secrets.
+    pub(crate) fn admit(&self, result: &Output, redactor: &mut Redactor) -> Result<(), String> {
+        if self.is_secret || !redactor.finds_secret_in(result) {
+            Ok(())
+        } else if redactor.withholds() {
+            Err(self.refusal("what may be one of the many secrets that it has read"))
+        } else {
+            Err(self.refusal("a Secret or a secret value"))
+        }
+    }
+
+    fn refusal(&self, what: &str) -> String {
+        format!(
+            "the helper returns {what}, which the ConfigMap {} would reveal; store the result in a Secret",
+            self.name
+        )
+    }
+
     /// The one write that stores a result, or why it may not be stored.
     pub(crate) fn write(&self, namespace: &str, result: &Output) -> Result<Write, String> {
         let result = json!(result);
         if !self.is_secret && holds_a_secret(&result) {
-            return Err(format!(
-                "the helper returns a Secret, which the ConfigMap {} would reveal; store the result in a Secret",
-                self.name
-            ));
+            return Err(self.refusal("a Secret"));
         }
         let text = to_yaml(&result);
         let data = if self.is_secret {

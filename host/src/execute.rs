@@ -10,7 +10,7 @@ use windlass_core::backend::Backend;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
 use windlass_core::grant::ceiling::Ceiling;
-use windlass_core::outcome::{Outcome, Output};
+use windlass_core::outcome::{Outcome, Output, Status};
 use windlass_core::record::format::{GuestStamp, Header, RecordedCall, Work};
 use windlass_core::record::journal::{Closed, Journal};
 use windlass_core::record::replay::Replay;
@@ -92,6 +92,12 @@ impl Call {
                 outcome.warnings.push(message);
             }
             Closed::Redacted(_) | Closed::Complete => {}
+        }
+        if let (Some(destination), Some(result)) = (&self.destination, &outcome.output)
+            && let Err(refusal) = destination.admit(result, &mut session.account().journal.redactor)
+        {
+            (outcome.status, outcome.failure, outcome.output) =
+                (Status::Failed, Some(refusal), None);
         }
         Ok((outcome, jobs))
     }
