@@ -34,7 +34,7 @@ Checks what is `written` of a hook, and adds to the hook all that its Job is mad
 */}}
 {{- define "windlass/read-hook" -}}
   {{- $written := .written -}}
-  {{- $known := list "name" "phases" "weight" "timeout" "retries" "ttl" "steps" "script" "ledger" "migrations" "guest" "task" "from" "to" "values" "files" "allow" "into" "pod" "resources" -}}
+  {{- $known := list "name" "phases" "weight" "timeout" "retries" "ttl" "steps" "script" "ledger" "migrations" "guest" "task" "from" "to" "values" "files" "secret" "allow" "into" "pod" "resources" -}}
   {{- include "windlass/check-keys" (list .at "the hook" $written $known) -}}
   {{- range $key := list "values" "pod" "resources" -}}
     {{- if hasKey $written $key -}}

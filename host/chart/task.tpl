@@ -15,6 +15,28 @@
     {{- end -}}
   {{- end -}}
   {{- include (print "windlass/read-" $kind) . -}}
+  {{- if hasKey $written "secret" -}}
+    {{- include "windlass/read-secret" . -}}
+  {{- end -}}
+{{- end -}}
+
+{{/* Adds the marks to the values, under a key that windlass itself reads, whatever the guest. */}}
+{{- define "windlass/read-secret" -}}
+  {{- include "windlass/check-kind" (list .at "secret" .written.secret "slice") -}}
+  {{- range $index, $mark := .written.secret -}}
+    {{- $at := printf "%s: secret[%d]" $.at $index -}}
+    {{- include "windlass/check-keys" (list $at "a mark" $mark (list "value" "resource" "field")) -}}
+    {{- $key := include "windlass/one-of" (list $at "a mark" $mark (list "value" "field")) -}}
+    {{- include "windlass/check-filled-list" (list $at $key (get $mark $key)) -}}
+    {{- if eq $key "field" -}}
+      {{- include "windlass/check-text" (list $at "resource" $mark.resource) -}}
+    {{- else if hasKey $mark "resource" -}}
+      {{- fail (printf "%s: `resource` has no meaning beside `value`" $at) -}}
+    {{- else if not (hasKey $.written "values") -}}
+      {{- fail (printf "%s: `value` marks one of the hook's `values`, and it has none" $at) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- $_ := set .values "windlass.dev/secret" .written.secret -}}
 {{- end -}}
 
 {{- define "windlass/read-script" -}}

@@ -13,6 +13,7 @@ use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::task::{Failure, Input, JobCall};
 use windlass_core::error::Error;
 use windlass_core::record::format::Work;
+use windlass_core::redact::marks::Marks;
 use windlass_wasm::sandbox::Unsupported;
 
 use crate::files::Files;
@@ -72,6 +73,10 @@ impl Plan {
                 }
             }
             _ => {}
+        }
+        let marks = Marks::read(guest.name(), &input.values)?;
+        for description in descriptions.iter_mut().flatten() {
+            marks.add_to(description);
         }
         let tasks = tasks.into_iter().cloned().zip(descriptions).collect();
         let mut plan = Self {

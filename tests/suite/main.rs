@@ -30,6 +30,7 @@ mod program;
 mod races;
 mod random_writes;
 mod recordings;
+mod redaction;
 mod rehearsal;
 mod rehearsal_and_helm;
 mod released;

@@ -5,6 +5,7 @@ use windlass_contract::names::is_subdomain;
 use windlass_contract::task::{Failure, Input};
 use windlass_core::error::Error;
 use windlass_core::record::format::Work;
+use windlass_core::redact::marks::{self, Marks};
 use windlass_core::validate::check_namespace;
 
 use crate::call::Call;
@@ -35,8 +36,12 @@ impl Call {
             (None, Some(folder)) => Files::open(folder)?,
             (None, None) => Files::default(),
         };
+        marks::take_from_hook_file(self.guest.name(), &mut input)?;
+        let marks = Marks::read(self.guest.name(), &input.values)?;
+        marks.check_values(&input.values)?;
+
         // A script's top level runs while it is described, and its errors quote values.
-        let redactor = Plan::redactor_of(&self.work, &input, &[]);
+        let redactor = Plan::redactor_of(&self.work, &input, &marks);
         let mut plan = self.plan_with(input, files).map_err(|mut error| {
             redactor.error(&mut error);
             error
@@ -45,6 +50,9 @@ impl Call {
             if let Err(Failure::Failed(message) | Failure::Usage(message)) = described {
                 redactor.text(message);
             }
+        }
+        if plan.descriptions().count() == plan.tasks.len() {
+            marks.check_fields(&Vec::from_iter(plan.rules()))?;
         }
         Ok(plan)
     }

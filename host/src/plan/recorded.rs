@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 use windlass_contract::task::Input;
 use windlass_core::record::format::{RecordedCall, Work};
+use windlass_core::redact::marks::Marks;
 use windlass_core::redact::redactor::Redactor;
 
 use crate::plan::Plan;
@@ -18,14 +19,14 @@ impl Plan {
     }
 
     /// A redactor that knows the secrets of an input that no task has described yet.
-    pub(super) fn redactor_of(work: &Work, input: &Input, secret_values: &[&str]) -> Redactor {
+    pub(super) fn redactor_of(work: &Work, input: &Input, marks: &Marks) -> Redactor {
         let mut call = RecordedCall {
             task: work.clone(),
             input: input.clone(),
             files: BTreeMap::new(),
         };
         let mut redactor = Redactor::default();
-        redactor.call(&mut call, secret_values);
+        redactor.call(&mut call, &marks.values);
         redactor
     }
 

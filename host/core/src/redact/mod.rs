@@ -7,6 +7,7 @@
 mod conceal;
 mod contents;
 mod credentials;
+pub mod marks;
 mod parts;
 pub mod placeholder;
 pub mod redactor;

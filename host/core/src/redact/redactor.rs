@@ -58,11 +58,12 @@ impl Redactor {
     }
 
     /// Redacts a call's values and files. `secret_values` are JSON pointers into the values.
-    pub fn call(&mut self, call: &mut RecordedCall, secret_values: &[&str]) {
+    pub fn call(&mut self, call: &mut RecordedCall, secret_values: &[impl AsRef<str>]) {
         self.note_names_of(call);
         let values = &mut call.input.values;
         for pointer in secret_values {
-            self.concealer.conceal_at(values, &parse_pointer(pointer));
+            self.concealer
+                .conceal_at(values, &parse_pointer(pointer.as_ref()));
         }
         self.concealer.conceal_credentials(values);
         for (path, text) in &mut call.files {
