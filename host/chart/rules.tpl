@@ -21,7 +21,8 @@ cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`
         {{- include "windlass/check-pattern" (list $at "fields" $field `^/` "JSON pointers, such as /spec/replicas") -}}
       {{- end -}}
     {{- end -}}
-    {{- $rule := dict "verbs" $written.verbs -}}
+    {{- /* Steps create only by an apply. */ -}}
+    {{- $rule := dict "verbs" $written.verbs "isApplied" (hasKey $.hook.written "steps") -}}
     {{- include "windlass/read-reach" (dict "hook" $.hook "at" $at "written" $written "into" $rule) -}}
     {{- $_ := set $.hook "rules" (append $.hook.rules $rule) -}}
   {{- end -}}

@@ -33,7 +33,8 @@ fn the_example_installer_migrates_renders_and_applies() {
         .says("ledger at 48")
         .says("applied MachineDeployment");
     assert_eq!(lab.get(LEDGER)["data"]["version"], "48");
-    assert!(!items(&lab.get("/apis/batch/v1/namespaces/tenant-demo/jobs")["items"]).is_empty());
+    let deployments = "/apis/cluster.x-k8s.io/v1beta1/namespaces/tenant-demo/machinedeployments";
+    assert!(!items(&lab.get(deployments)["items"]).is_empty());
 }
 
 #[test]

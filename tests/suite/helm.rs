@@ -5,17 +5,20 @@ use std::sync::LazyLock;
 use lab::Lab;
 use serde_json::{Value, json};
 
+use crate::chart::{Chart, Helm};
 use crate::harness::*;
 use crate::kubelet::alongside;
 
 pub static SHOP: LazyLock<String> = LazyLock::new(|| built("examples/guest"));
 
-const CALL: &str = "\
-apiVersion: windlass.dev/v1
-kind: Hook
-metadata: {name: cleanup, namespace: shop}
-spec: {guest: steps, task: run, release: demo, values: {steps: [{delete: {resource: pods, name: a}}]}}
-";
+/// A call of the example's helper, which reads only the ConfigMap `demo-layout`.
+fn call() -> String {
+    format!(
+        "apiVersion: windlass.dev/v1\nkind: Helper\nmetadata: {{name: layout, namespace: shop}}\n\
+         spec: {{guest: {}, task: layout, release: demo, values: {{shards: 2}}}}\n",
+        *SHOP
+    )
+}
 
 pub fn helm(lab: &Lab, home: &Scratch, arguments: impl std::fmt::Display) -> Program {
     let folders = ["HELM_DATA_HOME", "HELM_CONFIG_HOME", "HELM_CACHE_HOME"];
@@ -41,9 +44,13 @@ pub fn claim(name: &str) -> Value {
 fn the_example_chart_installs_migrates_and_uninstalls_with_helm_4() {
     let (lab, home) = (lab::borrow(), Scratch::new());
     helm(&lab, &home, "plugin install helm-plugin").exits(0);
+    let chart = home.path("chart");
+    client("cp", format!("-r examples/chart {chart}")).exits(0);
+    std::fs::copy(&*SHOP, home.path("chart/shop.wasm")).unwrap();
+    windlass(format!("init {chart}")).exits(0);
     let upgrade = |flags: &str| {
         let command = format!(
-            "upgrade --install demo examples/chart -n shop --create-namespace --post-renderer windlass --set guest={} {flags}",
+            "upgrade --install demo {chart} -n shop --create-namespace --post-renderer windlass --set guest={} {flags}",
             *SHOP
         );
         alongside(&lab, helm(&lab, &home, command))
@@ -101,88 +108,32 @@ fn the_example_chart_installs_migrates_and_uninstalls_with_helm_4() {
 }
 
 #[test]
-fn a_committed_template_works_with_helm_3_which_cannot_expand_a_hook() {
-    let (lab, home) = (lab::borrow(), Scratch::new());
-    let helm_3 =
-        |arguments: String| helm(&lab, &home, arguments).path(&xtask::HELM_3.path().unwrap());
-    let values = home.file(
-        "chart/values.yaml",
-        "steps: [{delete: {resource: persistentvolumeclaims, name: 'data-${release}-0'}}]",
-    );
-    home.file(
-        "chart/Chart.yaml",
-        "{apiVersion: v2, name: chart, version: 1.0.0}",
-    );
-    let install = format!("install other {} -n shop", home.path("chart"));
-    lab.create_all(&[claim("data-other-0")]);
-
-    home.file("chart/templates/cleanup.yaml", CALL);
-    helm_3(format!(
-        "{install} --post-renderer windlass --post-renderer-args post-render"
-    ))
-    .exits(1)
-    .says("windlass job --template");
-
-    home.file(
-        "chart/templates/cleanup.yaml",
-        windlass(format!("job steps run -f {values} --template"))
-            .exits(0)
-            .stdout,
-    );
-    assert!(alongside(&lab, helm_3(install)).1.is_empty());
-    alongside(&lab, helm_3("uninstall other -n shop".into()))
-        .0
-        .exited(0);
-    assert!(!lab.is_there(&lab.path(&claim("data-other-0"))));
-}
-
-#[test]
-fn a_template_renders_to_what_job_prints() {
-    let chart = Scratch::new();
+fn a_call_for_a_job_is_refused_with_its_hook_file_and_helm_4_tells_the_user() {
+    let chart = Chart::new();
     chart.file(
-        "Chart.yaml",
-        "{apiVersion: v2, name: chart, version: 1.0.0}",
+        "templates/plain.yaml",
+        config_map("plain", json!({})).to_string(),
     );
-    let rendered = |call: &str, flags: &str| {
-        chart.file(
-            "templates/job.yaml",
-            windlass(format!("job {call} --template")).exits(0).stdout,
-        );
-        let mut objects = yaml(
-            &client(
-                "helm",
-                format!("template 123 {} -n tenant-a {flags}", chart.path("")),
-            )
-            .exits(0)
-            .stdout,
-        );
-        objects.sort_by_key(lab::title);
-        objects
+    let plugin = format!("plugin install {}/helm-plugin", root().display());
+    chart.helm(Helm::Four, plugin).exits(0);
+    let rendered = |kind: &str, spec: Value| {
+        let metadata = json!({"name": "a", "namespace": "shop"});
+        let call = json!({"apiVersion": "windlass.dev/v1", "kind": kind, "metadata": metadata, "spec": spec});
+        chart.file("templates/call.yaml", windlass::to_yaml_documents(&[call]));
+        chart.template("--post-renderer windlass")
     };
-    let call = "kubernetes pre-delete --image {{literal}}";
-    let mut printed = yaml(
-        &windlass(format!("job {call} --release 123 -n tenant-a"))
-            .exits(0)
-            .stdout,
-    );
-    printed.sort_by_key(lab::title);
-    assert_eq!(rendered(call, ""), printed);
-
-    let job = |flags| {
-        rendered("kubernetes talos-reconcile --set group=md0", flags)
-            .into_iter()
-            .find(|object| object["kind"] == "Job")
-            .unwrap()
-    };
-    assert!(job("").to_string().contains("group=md0"));
-    assert_eq!(
-        job("")["metadata"]["name"],
-        job("--set unread=1")["metadata"]["name"]
-    );
-    assert_ne!(
-        job("")["metadata"]["name"],
-        job("--set version=v1.34")["metadata"]["name"]
-    );
+    let hook = json!({"guest": "steps", "task": "run", "hooks": ["post-install"], "values": {"k": "hunter2"}});
+    rendered("Hook", hook)
+        .exits(1)
+        .says("a hook file takes the place of a Hook call")
+        .says("post-install")
+        .hides("hunter2");
+    rendered("Migrate", json!({"guest": "platform", "to": 50}))
+        .exits(1)
+        .says("to: 50");
+    let helper = json!({"guest": "kubernetes", "task": "workers", "release": "demo", "image": "a:1",
+        "values": {"nodeGroups": {"a": {"minReplicas": 0, "maxReplicas": 1, "diskSize": "1Gi", "instanceType": ""}}}});
+    rendered("Helper", helper).exits(0);
 }
 
 #[test]
@@ -198,27 +149,21 @@ fn all_but_the_calls_passes_through_byte_for_byte() {
             .stdout,
         format!("{before}{after}")
     );
-    let output = windlass("post-render")
-        .input(format!("{before}{CALL}{after}"))
+    let scratch = Scratch::new();
+    let cluster = scratch.objects(&[config_map("other", json!({}))]);
+    let post_render = || windlass(format!("post-render --objects {cluster}"));
+    let output = post_render()
+        .input(format!("{before}{}{after}", call()))
         .exits(0)
         .stdout;
-    let expanded = yaml(
-        output
-            .strip_prefix(before)
-            .unwrap()
-            .strip_suffix(after)
-            .unwrap(),
-    );
+    let expanded = output.strip_prefix(before).unwrap().strip_suffix(after);
     assert_eq!(
-        expanded
-            .iter()
-            .map(|object| object["kind"].as_str().unwrap())
-            .collect::<Vec<_>>(),
-        ["ServiceAccount", "Role", "RoleBinding", "Job"]
+        yaml(expanded.unwrap()),
+        [config_map("demo-layout", json!({"data": {"shards": "2"}}))]
     );
 
-    let failed = windlass("post-render")
-        .input(format!("{before}---\n{}", CALL.replace("task:", "tsak:")))
+    let failed = post_render()
+        .input(format!("{before}---\n{}", call().replace("task:", "tsak:")))
         .exits(2)
         .says("line 7")
         .says("tsak");

@@ -1,10 +1,12 @@
-//! The names, the pod and the input of what `job`, its template and the post-renderer print.
+//! The hook file that `windlass job` makes of its flags, and the Job that Helm makes of that.
 
 use serde_json::{Value, json};
 
 use crate::chart::{Chart, Helm, assert_apart, of_kind};
 use crate::harness::*;
+use crate::jobs::{job_command, steps_job};
 use crate::kubelet::run_pod;
+use crate::script::compile_once;
 
 fn delete(name: &str) -> Value {
     json!([{"delete": {"resource": "configmaps", "name": name}}])
@@ -12,7 +14,7 @@ fn delete(name: &str) -> Value {
 
 #[track_caller]
 fn job(steps: Value, flags: impl std::fmt::Display) -> Vec<Value> {
-    yaml(&steps_command("job", steps).words(flags).exits(0).stdout)
+    yaml(&steps_job(steps).words(flags).exits(0).stdout)
 }
 
 fn job_name(objects: &[Value]) -> &Value {
@@ -22,7 +24,7 @@ fn job_name(objects: &[Value]) -> &Value {
 /// The `job` command for a step that applies these objects.
 fn applying(scratch: &Scratch, objects: &[Value]) -> Program {
     scratch.file("files/all.yaml", windlass::to_yaml_documents(objects));
-    steps_command("job", json!([{"apply": {"files": ["all.yaml"]}}]))
+    steps_job(json!([{"apply": {"files": ["all.yaml"]}}]))
         .words(format!("--files {}", scratch.path("files")))
 }
 
@@ -30,7 +32,7 @@ fn applying(scratch: &Scratch, objects: &[Value]) -> Program {
 fn jobs_that_differ_have_names_that_differ() {
     let release = format!("--release {}", "r".repeat(53));
     assert_apart(&[job(delete("a"), &release), job(delete("b"), &release)].concat());
-    let migrations = |range: &str| yaml(&windlass(format!("job platform {range}")).exits(0).stdout);
+    let migrations = |range: &str| yaml(&job_command(format!("platform {range}")).exits(0).stdout);
     assert_apart(
         &[
             migrations("--from 42 --to 50"),
@@ -54,17 +56,17 @@ fn flags_set_the_name_the_weight_and_the_pod() {
         "pod.yaml",
         "spec: {nodeSelector: {pool: system}, containers: [{env: [{name: A, value: b}]}]}",
     );
-    let objects = job(delete("a"), format!("--name tidy --weight -3 --pod {pod}"));
-    assert!(
-        objects
-            .iter()
-            .all(|object| object["metadata"]["name"] == "tidy")
+    let objects = job(
+        delete("a"),
+        format!("--release demo --name tidy --weight -3 --pod {pod}"),
     );
+    let name = job_name(&objects).as_str().unwrap();
+    assert!(name.starts_with("demo-tidy-"), "{name}");
     let weights: Vec<&Value> = objects
         .iter()
         .map(|object| &object["metadata"]["annotations"]["helm.sh/hook-weight"])
         .collect();
-    assert_eq!(weights, ["-13", "-8", "-8", "-3"]);
+    assert_eq!(weights, ["-4", "-4", "-4", "-4", "-3"]);
     let spec = &of_kind(&objects, "Job")["spec"]["template"]["spec"];
     assert_eq!(spec["nodeSelector"]["pool"], "system");
     assert_eq!(
@@ -76,100 +78,126 @@ fn flags_set_the_name_the_weight_and_the_pod() {
     );
     assert!(!spec.to_string().contains("runAsUser"));
 
-    let refused = |flags: String| steps_command("job", delete("a")).words(flags).exits(2);
-    refused("--name Tidy".into()).says("--name");
+    let refused = |flags: String| steps_job(delete("a")).words(flags).exits(2);
+    refused("--hook sometime".into()).says("`phases`");
+    refused("--image a,b".into()).says("--image");
     refused(format!(
         "--pod {}",
         scratch.file("bare.yaml", "nodeSelector: {}")
     ))
-    .says("`metadata` and `spec`");
+    .says("metadata, spec");
 }
 
 #[test]
-fn a_calls_metadata_and_pod_reach_its_job() {
-    let call = |name: &str| {
-        let annotations = json!({"argocd.argoproj.io/sync-wave": "-1", "config.kubernetes.io/local-config": "true"});
-        let metadata = json!({"name": name, "namespace": "shop", "labels": {"team": "storage"}, "annotations": annotations});
-        let pod = json!({"metadata": {"labels": {"mesh": "off"}}});
-        let spec = json!({"guest": "steps", "task": "run", "release": "demo", "values": {"steps": delete("a")}, "pod": pod});
-        json!({"apiVersion": "windlass.dev/v1", "kind": "Hook", "metadata": metadata, "spec": spec})
-    };
-    let input = windlass::to_yaml_documents(&[call("first"), call("second")]);
-    let objects = yaml(
-        &windlass("post-render")
-            .input(input)
+fn a_hook_file_as_the_values_keeps_its_keys_under_the_flags() {
+    let scratch = Scratch::new();
+    let hook =
+        json!({"phases": ["post-install"], "retries": 2, "timeout": "1m", "steps": delete("a")});
+    let file = scratch.file("hook.yaml", hook.to_string());
+    let job = |flags: &str| job_command(format!("steps run -n shop -f {file} {flags}")).exits(0);
+    job("")
+        .says("hook: post-install\n")
+        .says("backoffLimit: 2")
+        .says("activeDeadlineSeconds: 60");
+    job("--hook test").says("hook: test\n");
+}
+
+#[test]
+fn the_printed_hook_file_serves_any_release_as_job_would() {
+    let teardown = "kubernetes pre-delete";
+    let chart = Chart::with_hook(
+        job_command(format!("{teardown} --hook-file"))
             .exits(0)
-            .hides("local-config")
             .stdout,
     );
-    assert_apart(&objects);
-    let job = of_kind(&objects, "Job");
-    assert!(
-        job_name(&objects)
-            .as_str()
-            .unwrap()
-            .starts_with("demo-first-")
+    let from_chart = yaml(
+        &chart
+            .helm(Helm::Three, "template 123 ./shop")
+            .exits(0)
+            .stdout,
     );
-    assert_eq!(job["metadata"]["labels"]["team"], "storage");
-    assert_eq!(
-        job["metadata"]["annotations"]["argocd.argoproj.io/sync-wave"],
-        "-1"
+    let from_job = yaml(
+        &job_command(format!("{teardown} --release 123 -n shop"))
+            .exits(0)
+            .stdout,
     );
-    assert_eq!(job["spec"]["template"]["metadata"]["labels"]["mesh"], "off");
+    let rules = &of_kind(&from_chart, "Role")["rules"];
+    assert_eq!(rules, &of_kind(&from_job, "Role")["rules"]);
+    assert!(rules.to_string().contains("123-datastore-config"));
+
+    job_command(teardown).exits(2).says("needs --release");
 }
 
 #[test]
-fn a_template_stays_apart_from_its_copy_and_fails_without_its_values() {
-    let (chart, scratch) = (Chart::new(), Scratch::new());
-    let values = json!({"steps": delete("a")}).to_string();
-    let template = windlass(format!(
-        "job steps run --template -f {}",
-        scratch.file("values.yaml", &values)
-    ))
-    .exits(0)
-    .stdout;
-    chart.add_chart("charts/cache/", "cache");
-    for folder in ["", "charts/cache/"] {
-        chart.file(&format!("{folder}templates/cleanup.yaml"), &template);
-        chart
-            .template("")
-            .exits(1)
-            .says("takes `steps` from the chart's values");
-        chart.file(&format!("{folder}values.yaml"), &values);
-    }
-    let rendered = chart
-        .helm(Helm::Four, format!("template {} ./shop", "r".repeat(53)))
-        .exits(0);
-    assert_apart(&yaml(&rendered.stdout));
-}
-
-#[test]
-fn the_post_renderers_error_reaches_the_user_of_helm_4() {
-    let (lab, chart) = (lab::borrow(), Chart::new());
-    chart
-        .helm(
-            Helm::Four,
-            format!("plugin install {}/helm-plugin", root().display()),
-        )
-        .exits(0);
-    let install = |key: &str| {
-        let steps = json!([{"delete": {"resource": "pods", key: "a"}}]);
-        let spec = json!({"guest": "steps", "task": "run", "values": {"steps": steps}});
-        let call = json!({"apiVersion": "windlass.dev/v1", "kind": "Hook", "metadata": {"name": "a", "namespace": "shop"}, "spec": spec});
-        chart.file("templates/call.yaml", windlass::to_yaml_documents(&[call]));
-        chart
-            .deploy(
-                Helm::Four,
-                &lab,
-                "install demo ./shop --post-renderer windlass",
-            )
-            .0
+fn steps_and_scripts_get_their_own_form_of_hook_file_and_it_takes_no_helm() {
+    let without_helm = |flags| {
+        steps_command("job", delete("a"))
+            .words(flags)
+            .env("PATH", "")
     };
-    install("nmae")
-        .exited(1)
-        .says("step 1: `delete.nmae` is unknown");
-    // The name is free, so the failed install has recorded nothing.
-    install("name").exited(0);
+    assert_eq!(
+        yaml(&without_helm("--hook-file").exits(0).stdout),
+        [json!({"phases": ["pre-delete"], "weight": 10, "timeout": "5m", "steps": delete("a")})]
+    );
+    without_helm("").exits(2).says("helm on PATH");
+
+    compile_once();
+    let scratch = Scratch::new();
+    scratch.file("a.star", "def main():\n    pass\n");
+    let allow = json!([{"resource": "pods", "verbs": ["get"]}]);
+    let migrations = json!([{"number": 1, "script": "a.star", "allow": allow}]);
+    for (task, values) in [
+        ("run", json!({"script": "a.star", "allow": allow})),
+        (
+            "",
+            json!({"ledger": {"name": "a"}, "migrations": migrations}),
+        ),
+        (
+            "--from 1",
+            json!({"ledger": {"name": "a"}, "migrations": migrations}),
+        ),
+    ] {
+        scratch.file("values.json", values.to_string());
+        let job = format!("script {task} -n shop -f values.json --files .");
+        let job = job_command(job).within(scratch.path("")).exits(0);
+        job.says("files/a.star").says("- pods");
+    }
+}
+
+#[test]
+fn what_a_hook_file_cannot_say_is_refused_with_what_takes_its_place() {
+    for (flags, instead) in [
+        ("--template", "--hook-file"),
+        ("--dry-run", "rehearse --dry-run"),
+        ("--wait-timeout 1m", "--hook-timeout"),
+        ("--concurrency 1", "--hook-timeout"),
+    ] {
+        steps_job(delete("a")).words(flags).exits(2).says(instead);
+    }
+    let removal = "platform remove-package --set package=a --hook-file";
+    job_command(removal).exits(2).says("--hook");
+    job_command(removal)
+        .words("--hook none")
+        .exits(0)
+        .says("phases: []");
+    job_command("kubernetes node-groups")
+        .exits(2)
+        .says("`into`");
+}
+
+#[test]
+fn a_file_whose_path_means_something_to_helm_is_refused() {
+    let scratch = Scratch::new();
+    for (path, status) in [
+        ("values.yaml", 2),
+        ("hooks/a.yaml", 2),
+        ("./crds/a.yaml", 0),
+    ] {
+        scratch.file(path, config_map("a", json!({})).to_string());
+        steps_job(json!([{"apply": {"files": [path]}}]))
+            .words(format!("--files {}", scratch.path("")))
+            .exits(status);
+    }
 }
 
 #[test]
@@ -201,11 +229,7 @@ fn large_input_is_compressed_and_what_stays_large_is_warned_of_or_refused() {
     };
     applying(&scratch, &noise(300))
         .exits(0)
-        .says("ServerSideApply")
-        .hides("Helm's own Secret");
-    applying(&scratch, &noise(600))
-        .exits(0)
-        .says("Helm's own Secret");
+        .says("--server-side");
     applying(&scratch, &noise(1500))
         .exits(2)
         .says("a Secret holds");
@@ -233,16 +257,11 @@ fn applying_a_role_is_warned_of_and_a_new_namespace_needs_no_role_in_it() {
             .iter()
             .all(|object| object["metadata"]["namespace"] != "new")
     );
+    for rule in items(&of_kind(&objects, "ClusterRole")["rules"]) {
+        assert!(rule["resourceNames"].is_array(), "{rule}");
+    }
     lab.create_all(&objects);
     run_pod(&lab, of_kind(&objects, "Job"))
         .exited(0)
         .says("apply ConfigMap new/a");
-}
-
-#[test]
-fn the_platforms_migrations_leave_a_fresh_install_to_the_chart() {
-    windlass("job platform --from 42 --to 50")
-        .exits(0)
-        .says("hook: pre-upgrade\n")
-        .hides("pre-install");
 }

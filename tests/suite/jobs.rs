@@ -1,5 +1,9 @@
 //! `windlass rbac` and `windlass job`, and their Jobs on a real apiserver under nothing but their own RBAC.
 
+use std::fmt::Display;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -7,8 +11,18 @@ use crate::kubelet;
 
 const TEARDOWN: &str = "kubernetes pre-delete --release demo -n tenant-a";
 
-fn objects(command: impl std::fmt::Display) -> Vec<Value> {
-    yaml(&windlass(command).exits(0).stdout)
+/// `windlass job`, with Helm on its PATH.
+pub fn job_command(arguments: impl Display) -> Program {
+    client("windlass", format!("job {arguments}"))
+}
+
+/// `windlass job` for these steps, in the namespace `shop`.
+pub fn steps_job(steps: Value) -> Program {
+    job_command("steps run -n shop --set-json").arg(json!({"steps": steps}).to_string())
+}
+
+fn objects(command: impl Display) -> Vec<Value> {
+    yaml(&client("windlass", command).exits(0).stdout)
 }
 
 /// The Job's pod, on an example cluster. `edit` may change the Job's objects first.
@@ -27,12 +41,10 @@ fn each_task_succeeds_as_its_generated_service_account() {
     for (cluster, call) in [
         ("migrations-42-50", "platform --from 42 --to 50"),
         ("migrations-51-56", "platform --from 51"),
-        ("migrations-42-50", "platform --to 50 --dry-run"),
         ("pre-delete", TEARDOWN),
-        ("pre-delete", &format!("{TEARDOWN} --dry-run")),
         (
             "talos-reconcile",
-            "kubernetes talos-reconcile --release demo -n tenant-a --set group=md0",
+            "kubernetes talos-reconcile --release demo -n tenant-a --set group=md0 --hook none",
         ),
         (
             "remove-package",
@@ -50,30 +62,34 @@ fn each_task_succeeds_as_its_generated_service_account() {
 }
 
 #[test]
-fn each_helper_succeeds_under_its_generated_rbac() {
-    for (cluster, call) in [
+fn each_helper_and_dry_run_succeeds_under_its_generated_rbac() {
+    for (cluster, command) in [
         (
             "workers",
-            "kubernetes workers --release kubernetes-demo -n tenant-demo -f tests/clusters/workers.values.yaml",
+            "render kubernetes workers --release kubernetes-demo -n tenant-demo -f tests/clusters/workers.values.yaml",
         ),
         (
             "removal-plan",
-            "platform removal-plan --set package=cozystack.cert-manager",
+            "render platform removal-plan --set package=cozystack.cert-manager",
         ),
+        ("migrations-42-50", "migrate platform --to 50 --dry-run"),
+        ("pre-delete", &format!("run {TEARDOWN} --dry-run")),
     ] {
         let lab = lab::borrow();
         lab.create_all(&yaml_file(format!("tests/clusters/{cluster}.yaml")));
-        let render = || windlass(format!("render {call} --as helper")).on(lab.kubeconfig());
-        render().exits(1).says("forbidden");
+        let (_, call) = command.split_once(' ').unwrap();
+        let run = || windlass(format!("{command} --as helper")).on(lab.kubeconfig());
+        run().exits(1).says("forbidden");
         grant_to_user(&lab, "helper", objects(format!("rbac {call}")));
-        render().exits(0);
+        run().exits(0);
     }
 }
 
 #[test]
 fn without_watch_the_teardown_says_so_and_forces_nothing() {
     let (lab, mut job) = (lab::borrow(), objects(format!("job {TEARDOWN}")));
-    for rule in job[1]["rules"].as_array_mut().unwrap() {
+    let role = job.iter_mut().find(|it| it["kind"] == "Role").unwrap();
+    for rule in role["rules"].as_array_mut().unwrap() {
         rule["verbs"]
             .as_array_mut()
             .unwrap()
@@ -114,10 +130,10 @@ fn watch_appears_only_where_a_wait_exists() {
 
 #[test]
 fn a_job_for_a_range_with_a_gap_is_refused() {
-    windlass("job platform --from 42 --to 56")
+    job_command("platform --from 42 --to 56")
         .exits(2)
         .says("no migration 50");
-    windlass("job platform --from 51 --to 56").exits(0);
+    job_command("platform --from 51 --to 56").exits(0);
 }
 
 #[test]
@@ -146,45 +162,39 @@ fn a_pod_passes_the_restricted_standard() {
 
 #[test]
 fn bounds_that_cannot_work_are_refused() {
-    let job = |flags| windlass(format!("job {TEARDOWN} {flags}"));
-    job("--deadline 240s")
-        .exits(2)
-        .says("does not lie above the task's waits");
+    let job = |flags| job_command(format!("{TEARDOWN} {flags}"));
+    job("--deadline 240s").exits(2).says("waits may take 4m");
     job("--deadline 241s").exits(0).says("241s");
     job("--deadline 6m").exits(2).says("--hook-timeout");
-    job("--deadline 6m --hook-timeout 10m").exits(0);
+    job("--deadline 6m --hook-timeout 10m")
+        .exits(0)
+        .says("360s");
     job("--hook-timeout 2m").exits(2);
-    job("--hook-timeout 2m --wait-timeout 30s").exits(0);
+    job("").exits(0).says("activeDeadlineSeconds: 300");
 }
 
 #[test]
-fn secret_values_stay_out_of_the_pod_spec_and_text_stays_text() {
+fn values_stay_out_of_the_pod_spec_and_text_stays_text() {
     let (lab, scratch) = (lab::borrow(), Scratch::new());
-    for (kind, field, is_secret) in [("Secret", "stringData", true), ("ConfigMap", "data", false)] {
-        let text = "hunter2 $(HOME) $$ {{ x }}";
+    for (kind, field) in [("Secret", "stringData"), ("ConfigMap", "data")] {
+        let text = "hunter2 $(HOME) $$ {{ x }} {{{ <no value>";
         let step = json!({"patch": {"resource": format!("{}s", kind.to_lowercase()), "name": "a", "merge": {field: {"k": text}}}});
         let job = objects(format!(
             "job steps run --release {} -n shop -f {}",
             field.to_lowercase(),
             scratch.file("values.json", json!({"steps": [step]}).to_string())
         ));
-        assert_eq!(
-            job.last().unwrap().to_string().contains("hunter2"),
-            !is_secret
-        );
+        assert!(!job.last().unwrap().to_string().contains("hunter2"));
         let target = config_map("a", json!({"kind": kind}));
         lab.create_all(&[vec![target.clone()], job.clone()].concat());
         kubelet::run_pod(&lab, job.last().unwrap())
             .exited(0)
             .hides("hunter2");
-        assert_eq!(
-            lab.get(&lab.path(&target))["data"]["k"],
-            if is_secret {
-                "aHVudGVyMiAkKEhPTUUpICQkIHt7IHggfX0="
-            } else {
-                text
-            }
-        );
+        let stored = match kind {
+            "Secret" => BASE64_STANDARD.encode(text),
+            _ => text.to_owned(),
+        };
+        assert_eq!(lab.get(&lab.path(&target))["data"]["k"], stored);
     }
 }
 
@@ -209,21 +219,4 @@ fn a_kind_is_resolved_from_its_crd_and_never_guessed() {
     kubelet::run_pod(&lab, job.last().unwrap())
         .exited(0)
         .says("apply Widget shop/w");
-}
-
-#[test]
-fn a_helpers_jobs_are_named_after_their_spec() {
-    let names = |flags: &str| {
-        let rendered = objects(format!(
-            "render kubernetes workers --release kubernetes-demo -n tenant-demo -f tests/clusters/workers.values.yaml --objects tests/clusters/workers.yaml {flags}"
-        ));
-        rendered
-            .iter()
-            .filter(|object| object["kind"] == "Job")
-            .map(lab::title)
-            .collect::<Vec<_>>()
-    };
-    assert_eq!(names(""), names("--set unrelated=1 --request-timeout 5s"));
-    assert_ne!(names(""), names("--image example.org/windlass:2"));
-    assert_ne!(names(""), names("--set talos.version=v1.14.0"));
 }

@@ -51,7 +51,7 @@ fn the_tutorials_commands_work() {
         .says("test tests::settings_without_a_tier_become_standard ... ok")
         .says("test tests::colour_becomes_theme ... ok")
         .says("test the_recordings_replay ... ok")
-        .says("kind: Job");
+        .says("guest: shop.wasm");
 }
 
 #[test]
@@ -145,8 +145,10 @@ fn a_guest_is_pushed_pulled_by_digest_and_cached() {
 
     drop(registry);
     run(&pinned).exits(0);
-    with("anonymous", format!("job {pinned} run --set-json steps=[]"))
-        .exits(0)
-        .says(&pinned)
-        .says("--allow");
+    with(
+        "anonymous",
+        format!("job {pinned} run --set-json steps=[] --hook-file"),
+    )
+    .exits(0)
+    .says(&format!("guest: {pinned}"));
 }

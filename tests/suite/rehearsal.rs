@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::chart::Chart;
 use crate::harness::*;
+use crate::jobs::{job_command, steps_job};
 
 const WEB: &str =
     "{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}, spec: {replicas: 2}}";
@@ -16,7 +17,7 @@ fn rehearse(arguments: impl std::fmt::Display, objects: &[Value]) -> Program {
 
 /// What `windlass job` prints for these steps, with these flags.
 fn job(flags: &str, steps: Value) -> Vec<Value> {
-    let program = steps_command("job", steps).words(format!("--release demo {flags}"));
+    let program = steps_job(steps).words(format!("--release demo {flags}"));
     yaml(&program.exits(0).stdout)
 }
 
@@ -167,7 +168,7 @@ fn hooks_run_by_weight_and_one_that_fails_stops_the_rest() {
     let both = rehearse("install", &chart("a")).exits(0);
     both.says("-   k: early\n      +   k: late");
     let stopped = rehearse("install", &chart("missing")).exits(1);
-    stopped.says("nothing later runs").hides("Job shop/a ");
+    stopped.says("nothing later runs").hides("Job shop/demo-a-");
 }
 
 #[test]
@@ -200,19 +201,29 @@ fn a_right_that_this_run_does_not_reach_is_still_missed_and_its_rule_mends_the_h
 fn what_a_job_needs_must_stand_when_it_runs() {
     let scratch = Scratch::new();
     let dump = scratch.objects(&[config_map("a", json!({}))]);
-    let long = mark("a", json!({"k": "v".repeat(70_000)}));
     for (kind, problem) in [
-        ("Role", "# to a Role in shop"),
+        ("Role", "Add to windlass/hooks/job.yaml"),
         ("RoleBinding", "may not patch configmaps named a in shop"),
-        ("ServiceAccount", "service account main is missing"),
-        ("Secret", "mounts secrets shop/main, which is missing"),
+        ("ServiceAccount", "its service account demo-main-"),
+        ("Secret", "mounts secrets shop/demo-main-"),
     ] {
-        let mut objects = job("--hook pre-install,post-upgrade --name main", long.clone());
+        let mut objects = job(
+            "--hook pre-install,post-upgrade --name main",
+            mark("a", json!({"k": "v"})),
+        );
         first(&mut objects, kind)["metadata"]["annotations"] = json!({});
         let too_soon = rehearse(format!("install --objects {dump}"), &objects);
         too_soon.exits(1).says(problem);
         rehearse(format!("upgrade --objects {dump}"), &objects).exits(0);
     }
+
+    // A Job that was written by hand has no hook file to add a rule to.
+    let mut objects = marking("post-install");
+    let annotations = &mut first(&mut objects, "Job")["metadata"]["annotations"];
+    json_patch::merge(annotations, &json!({"windlass.dev/source": null}));
+    objects.retain(|object| object["kind"] != "Role");
+    let unbound = rehearse("install", &objects).exits(1);
+    unbound.says("# to a Role in shop");
 }
 
 #[test]
@@ -233,10 +244,6 @@ fn waits_must_fit_the_timeout() {
     with("2m,29s").exits(0);
     with("2m,30s").exits(1).says("may take 2m 30s");
     with("10m").exits(1).says("a wait of 10m does not fit");
-
-    let wait =
-        json!([{"wait": {"resource": "pods", "name": "a", "until": "absent", "timeout": "10m"}}]);
-    rehearse("uninstall", &job("--wait-timeout 1m", wait)).exits(0);
 }
 
 #[test]
@@ -244,7 +251,7 @@ fn objects_that_share_a_name_fail_where_they_meet() {
     let named = |phase| job(&format!("--name main --hook {phase}"), json!([]));
     let chart = |phase| [named("pre-delete"), named(phase)].concat();
     let clash = rehearse("uninstall", &chart("pre-delete")).exits(1);
-    clash.says("two objects are Job shop/main");
+    clash.says("two objects are Job shop/demo-main-");
     rehearse("uninstall", &chart("post-delete")).exits(0);
 }
 
@@ -280,7 +287,7 @@ fn a_chart_cannot_reach_this_machines_files() {
         line.extend(arguments.split(' ').map(Value::from));
         rehearse("uninstall", &objects)
     };
-    for flag in ["-f", "--files", "--packed-files", "--allow"] {
+    for flag in ["-f", "--files", "--allow"] {
         for path in [&private, &format!("/../..{private}"), "README.md", "-"] {
             let refused = with(&format!("{flag} {path}")).exits(1);
             refused.says("that the Job mounts");
@@ -298,7 +305,7 @@ fn a_chart_cannot_reach_this_machines_files() {
         .exits(1)
         .says("that the Job mounts");
 
-    let mut objects = job("", mark("a", json!({"k": "v".repeat(70_000)})));
+    let mut objects = marking("pre-delete");
     let climbing = format!("../../../..{private}");
     for path in [&private, &climbing] {
         pod(&mut objects)["volumes"][0]["secret"]["items"][0]["path"] = path.as_str().into();
@@ -310,16 +317,14 @@ fn a_chart_cannot_reach_this_machines_files() {
 }
 
 #[test]
-fn a_jobs_template_is_rehearsed_with_its_packed_files_and_no_secret_is_shown() {
-    let (chart, scratch) = (Chart::new(), Scratch::new());
+fn a_compressed_file_is_rehearsed_and_no_secret_is_shown() {
+    let scratch = Scratch::new();
     let data = json!({"password": "affirmative", "padding": "p".repeat(70_000)});
     let secret = config_map("login", json!({"kind": "Secret", "stringData": data}));
     scratch.file("files/login.yaml", secret.to_string());
     let apply = json!([{"apply": {"files": ["login.yaml"]}}]);
-    let flags = format!("--template --files {}", scratch.path("files"));
-    let template = steps_command("job", apply).words(flags).exits(0);
-    chart.file("templates/job.yaml", template.says("--packed-files").stdout);
-    let (objects, report) = (chart.render(""), scratch.path("report.xml"));
+    let objects = job(&format!("--files {}", scratch.path("files")), apply);
+    let report = scratch.path("report.xml");
     for format in ["text", "json"] {
         rehearse(format!("uninstall -o {format} --junit {report}"), &objects)
             .exits(0)
@@ -336,7 +341,7 @@ fn a_jobs_template_is_rehearsed_with_its_packed_files_and_no_secret_is_shown() {
 
 #[test]
 fn a_job_for_a_range_of_migrations_is_held_to_that_range_and_swept_if_it_has_work() {
-    let objects = yaml(&windlass("job platform --from 47 --to 48").exits(0).stdout);
+    let objects = yaml(&job_command("platform --from 47 --to 48").exits(0).stdout);
     let scratch = Scratch::new();
     let at = |version: &str| {
         let mut cluster = unmigrated(1);
@@ -358,7 +363,11 @@ fn a_finding_of_the_sweep_fails_the_rehearsal_unless_it_is_accepted() {
         "web",
         json!({"metadata": {"labels": {"role": "web"}}}),
     )]);
-    let job = windlass(format!("job {} list-as-empty -n shop", *TEST_GUEST)).exits(0);
+    let job = job_command(format!(
+        "{} list-as-empty -n shop --hook pre-delete",
+        *TEST_GUEST
+    ))
+    .exits(0);
     let with = |flags: &str| {
         rehearse(
             format!("uninstall --objects {dump} {flags}"),

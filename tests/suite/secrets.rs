@@ -1,4 +1,4 @@
-//! Secrets stay out of recordings and pod specs, however they come into a run.
+//! Secrets stay out of recordings, however they come into a run.
 
 use std::fs;
 
@@ -34,19 +34,15 @@ fn wait_step(resource: &str) -> Value {
 }
 
 #[test]
-fn a_value_that_a_step_compares_with_a_secret_is_in_no_recording_and_no_pod() {
+fn a_value_that_a_step_compares_with_a_secret_is_in_no_recording() {
     for (resource, is_shown) in [("secrets", false), ("configmaps", true)] {
         let scratch = Scratch::new();
         let list = json!([wait_step(resource)]);
         let recording = scratch.path("run.jsonl");
-        let job = yaml(&steps_command("job", list.clone()).exits(0).stdout)
-            .pop()
-            .unwrap();
         steps(list.clone())
             .words(format!("{} --record {recording}", objects(&scratch)))
             .exits(0)
             .hides("audit");
-        assert_eq!(job.to_string().contains(AWAITED), is_shown);
         assert_eq!(
             fs::read_to_string(&recording).unwrap().contains(AWAITED),
             is_shown

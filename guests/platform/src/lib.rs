@@ -17,13 +17,6 @@ fn guest() -> Guest {
         .external(
             50,
             "it drives an external program, and stays with Cozystack's shell runner",
-        )
-        // On a fresh install the chart itself makes the ledger, and would conflict with one that a hook had made.
-        .job(
-            Job::new()
-                .hooks(&["pre-upgrade"])
-                .scratch()
-                .values(json!({})),
         );
     Guest::new("platform")
         .ledger(ledger)

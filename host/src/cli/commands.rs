@@ -7,9 +7,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 use windlass::arguments::task::TaskCommand;
 use windlass::{Loader, Story};
 
-use crate::deploy::{JobFlags, RbacFlags};
 use crate::flags::Printing;
 use crate::init::Init;
+use crate::job::JobFlags;
+use crate::rbac::RbacFlags;
 use crate::rehearse::Rehearse;
 use crate::task::{self, LocalFlags};
 use crate::terminal::{Format, Terminal};
@@ -57,11 +58,11 @@ Examples:
     /// Print the least RBAC that a task needs
     #[command(after_help = "Example:\n  windlass rbac platform --from 42 --to 50")]
     Rbac(RbacFlags),
-    /// Print the Job, service account and RBAC that run a task in a cluster
+    /// Print the Job, service account and RBAC that run a task in a cluster, or their hook file
     #[command(after_help = "\
 Examples:
   windlass job kubernetes pre-delete --release demo -n tenant-a --image example.org/windlass:1
-  windlass job steps run -f values.yaml --template > templates/cleanup.yaml")]
+  windlass job steps run -f values.yaml --hook-file > hooks/cleanup.yaml")]
     Job(JobFlags),
     /// Tell what a recorded run did
     #[command(after_help = "Example:\n  windlass show teardown.jsonl")]
@@ -79,7 +80,7 @@ Examples:
     /// Break every effect in turn, and check that the task copes
     #[command(after_help = "Example:\n  windlass sweep platform --to 48 --objects cluster.yaml")]
     Sweep(prove::SweepFlags),
-    /// Expand the calls in the manifests on standard input, for Helm, kustomize or kpt
+    /// Run the helpers that are called in the manifests on standard input, for Helm, kustomize or kpt
     #[command(after_help = "Example:\n  helm install shop ./chart --post-renderer windlass")]
     PostRender(post_render::flags::PostRender),
     /// Start a guest of your own

@@ -1,11 +1,7 @@
-//! What it takes to run a call inside a cluster: its RBAC, its Job, and both as a Helm template. No cluster is asked.
+//! What it takes to run a call inside a cluster: its rules, its RBAC and its hook file. No cluster is asked.
 
-mod hook;
-mod input;
+pub mod hook_file;
 pub mod job;
-mod names;
-mod pod;
 pub mod rbac;
 pub mod rules;
-mod template;
-mod timing;
+mod timeout;

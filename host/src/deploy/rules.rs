@@ -8,6 +8,7 @@ use windlass_contract::object::{ObjectExt, unlisted};
 use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::task::Note;
 use windlass_core::error::Error;
+use windlass_core::grant::rbac::GROUP;
 use windlass_core::object;
 use windlass_core::store::snapshot::Snapshot;
 use windlass_core::yaml::from_yaml;
@@ -45,19 +46,19 @@ pub fn allow_list(rules: &[Rule], home: &str) -> Vec<Value> {
     list
 }
 
-/// The rules that an account should have: those that are [`required`], and their [`looks`].
+/// The rules that an account should have: those that are [`required`], and their [`reads_after_lost_delete`].
 pub fn needed(call: &Call, plan: &Plan, definitions: &Snapshot) -> Result<Vec<Rule>, Error> {
     let mut rules = required(call, plan, definitions)?;
-    rules.extend(looks(&rules));
+    rules.extend(reads_after_lost_delete(&rules));
     Ok(rules)
 }
 
 /// The rules with which the host settles what became of a delete. A run can do without them until a reply is lost.
-pub fn looks(rules: &[Rule]) -> Vec<Rule> {
+pub fn reads_after_lost_delete(rules: &[Rule]) -> Vec<Rule> {
     let unnamed: Vec<&Rule> = rules.iter().filter(|rule| rule.names.is_empty()).collect();
     rules
         .iter()
-        .filter_map(|rule| look_after_delete(rule, &unnamed))
+        .filter_map(|rule| read_after_lost_delete(rule, &unnamed))
         .collect()
 }
 
@@ -106,7 +107,7 @@ pub fn required(call: &Call, plan: &Plan, definitions: &Snapshot) -> Result<Vec<
 
 /// When the reply to a delete by name alone is lost, the host looks whether the object is gone. It needs no further
 /// right where it may list, or where a rule with labels pins every delete to a uid.
-fn look_after_delete(rule: &Rule, unnamed: &[&Rule]) -> Option<Rule> {
+fn read_after_lost_delete(rule: &Rule, unnamed: &[&Rule]) -> Option<Rule> {
     if !rule.verbs.contains(&Verb::Delete) || rule.labels.is_some() {
         return None;
     }
@@ -159,7 +160,7 @@ fn definitions_in_files(plan: &Plan) -> Result<Snapshot, Error> {
 /// verbs are left for a person to add.
 fn escalation(rule: &Rule) -> Option<String> {
     let (plural, group) = split_group(rule.resource.as_deref()?);
-    let is_risky = group == "rbac.authorization.k8s.io"
+    let is_risky = group == GROUP
         && ROLES_AND_BINDINGS.contains(&plural)
         && rule.verbs.contains(&Verb::Create);
     is_risky.then(|| format!(

@@ -1,22 +1,20 @@
 //! What RBAC lets a service account do, by the Roles and bindings that stand in the cluster.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 use windlass_contract::error::EffectResult;
 use windlass_contract::json::items;
 use windlass_contract::object::ObjectExt;
 use windlass_contract::scope::Scope;
+use windlass_core::grant::rbac::{GROUP, Right, Rights};
 
-use crate::deploy::rbac::{GROUP, Right};
 use crate::rehearse::stand_in::StandIn;
 
 #[derive(Clone, Default)]
 pub struct Access {
     /// From the bindings that name the account.
-    pub own: BTreeSet<Right>,
+    pub own: Rights,
     /// From the bindings that name one of its groups.
-    common: BTreeSet<Right>,
+    common: Rights,
     /// The roles that it is bound to, and that are not in the cluster.
     pub missing_roles: Vec<String>,
 }
@@ -60,34 +58,8 @@ impl Access {
     }
 
     pub fn allows(&self, wanted: &Right) -> bool {
-        let is_held = |right: &Right| self.own.contains(right) || self.common.contains(right);
-        covering(wanted).iter().any(is_held)
+        self.own.allows(wanted) || self.common.allows(wanted)
     }
-}
-
-/// Every right that lets an account do what is wanted. There are few of these, and an account may hold many thousands.
-pub fn covering(wanted: &Right) -> Vec<Right> {
-    let mut resources = vec![wanted.resource.clone(), "*".to_owned()];
-    if let Some((_, subresource)) = wanted.resource.split_once('/') {
-        resources.push(format!("*/{subresource}"));
-    }
-    let mut rights = Vec::new();
-    for namespace in [&wanted.namespace, &None] {
-        for name in [&wanted.name, &None] {
-            for group in [&wanted.group, "*"] {
-                for verb in [&wanted.verb, "*"] {
-                    rights.extend(resources.iter().map(|resource| Right {
-                        namespace: namespace.clone(),
-                        group: group.to_owned(),
-                        resource: resource.clone(),
-                        name: name.clone(),
-                        verb: verb.to_owned(),
-                    }));
-                }
-            }
-        }
-    }
-    rights
 }
 
 /// What a binding in this namespace hands out, or `None` if the role of its `roleRef` is not in the cluster.
@@ -104,33 +76,8 @@ pub async fn rights_bound(
         }
         None => return Ok(None),
     };
-    Ok(Some(rights_in(&rules, namespace)))
-}
-
-/// The rights that a role's `rules` give in a namespace, or with an empty one, in the whole cluster.
-pub fn rights_in(rules: &Value, namespace: &str) -> Vec<Right> {
-    let mut rights = Vec::new();
-    for rule in items(rules) {
-        let words = |key: &str| items(&rule[key]).iter().filter_map(Value::as_str);
-        let mut names: Vec<_> = words("resourceNames").map(Some).collect();
-        if names.is_empty() {
-            names.push(None);
-        }
-        for group in words("apiGroups") {
-            for resource in words("resources") {
-                for verb in words("verbs") {
-                    rights.extend(names.iter().map(|name| Right {
-                        namespace: (!namespace.is_empty()).then(|| namespace.to_owned()),
-                        group: group.to_owned(),
-                        resource: resource.to_owned(),
-                        name: name.map(str::to_owned),
-                        verb: verb.to_owned(),
-                    }));
-                }
-            }
-        }
-    }
-    rights
+    let namespace = Some(namespace).filter(|namespace| !namespace.is_empty());
+    Ok(Some(Right::of_role(&rules, namespace)))
 }
 
 /// The role that a `roleRef` names, for a binding in this namespace.

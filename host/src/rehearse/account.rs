@@ -13,12 +13,13 @@ use windlass_contract::wait::TargetState;
 use windlass_contract::write::{Action, Write};
 use windlass_core::backend::{Asked, Backend, Reply};
 use windlass_core::error::Error;
+use windlass_core::grant::rbac::{GROUP, Right};
 use windlass_core::object;
 use windlass_core::store::change::Change;
 use windlass_core::sync::locked;
 
-use crate::deploy::rbac::{GROUP, Right, rights_of};
-use crate::rehearse::access::{Access, rights_bound, rights_in, role_of};
+use crate::deploy::rbac::rights_of;
+use crate::rehearse::access::{Access, rights_bound, role_of};
 use crate::rehearse::found::Found;
 use crate::rehearse::stand_in::StandIn;
 
@@ -39,7 +40,7 @@ impl AsAccount {
         let write = effect.as_write();
         let is_apply = write.is_some_and(|write| matches!(write.action, Action::Apply(_)));
         for scope in scopes {
-            for mut right in rights_of(&Rule::over(verbs, scope), false) {
+            for mut right in rights_of(&Rule::over(verbs, scope)) {
                 // An apply has the name in its URL, and creates only what is not there.
                 if is_apply && right.verb == "create" {
                     if self.cluster.get(scope.whole()).await?.is_some() {
@@ -68,7 +69,7 @@ impl AsAccount {
         let namespace = write.to.namespace.as_deref().unwrap_or_default();
         let (verb, role, given) = match (plural, body.get("roleRef")) {
             ("roles" | "clusterroles", _) => {
-                let given = rights_in(&body["rules"], namespace);
+                let given = Right::of_role(&body["rules"], write.to.namespace.as_deref());
                 ("escalate", write.to.clone(), given)
             }
             (_, Some(reference)) => {

@@ -1,20 +1,20 @@
 //! Holding what a Job's tasks say that they need against what the Job gives them: its rights and its time.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use humantime::format_duration as show;
 use serde_json::json;
 use windlass_contract::rule::Rule;
 use windlass_core::error::Error;
+use windlass_core::grant::rbac::{Right, Rights};
 use windlass_core::store::snapshot::Snapshot;
 use windlass_core::yaml::to_yaml;
 
 use crate::call::Call;
-use crate::deploy::rbac::{Right, policy_rules, rights_of};
+use crate::deploy::rbac::rights_of;
 use crate::deploy::rules;
 use crate::plan::Plan;
-use crate::rehearse::access::{Access, covering};
+use crate::rehearse::access::Access;
 use crate::rehearse::chart::Manifest;
 
 /// The rules of a Job's tasks and of the host, whether or not a run comes to use them.
@@ -41,7 +41,7 @@ impl NeededRules {
                     verbs: vec![verb],
                     ..whole.clone()
                 };
-                !rights_of(&one, false).iter().all(|it| access.allows(it))
+                !rights_of(&one).iter().all(|it| access.allows(it))
             });
         }
         lacking.retain(|rule| !rule.verbs.is_empty());
@@ -58,7 +58,7 @@ impl NeededRules {
                 format!("Add to {file}:\n{}", to_yaml(&json!({"allow": allow})))
             }
             None => {
-                let rights = lacking.iter().flat_map(|rule| rights_of(rule, false));
+                let rights = lacking.iter().flat_map(rights_of);
                 let rights = rights.filter(|right| !access.allows(right)).collect();
                 format!("Add these rules:\n{}", as_roles(&rights))
             }
@@ -68,14 +68,11 @@ impl NeededRules {
 
     /// The account's own rights that serve no rule, and were not needed to hand out others.
     pub fn unused(&self, access: &Access, handed_out: &[Right]) -> Option<String> {
-        let looks = rules::looks(&self.rules);
-        let rules = self.rules.iter().chain(&looks);
-        let mut wanted: Vec<Right> = rules.flat_map(|rule| rights_of(rule, false)).collect();
+        let reads = rules::reads_after_lost_delete(&self.rules);
+        let rules = self.rules.iter().chain(&reads);
+        let mut wanted: Vec<Right> = rules.flat_map(rights_of).collect();
         wanted.extend_from_slice(handed_out);
-        let mut unused = access.own.clone();
-        for used in wanted.iter().flat_map(covering) {
-            unused.remove(&used);
-        }
+        let unused = access.own.unused_by(&wanted);
         let unused: Vec<String> = unused.iter().map(Right::to_string).collect();
         (!unused.is_empty()).then(|| {
             format!(
@@ -123,17 +120,10 @@ pub fn overlong_waits(call: &Call, plan: &Plan, job: &Manifest) -> Result<Option
 }
 
 /// Rights as the rules of a ClusterRole, and of a Role in each of their namespaces.
-fn as_roles(rights: &BTreeSet<Right>) -> String {
-    let mut by_role: BTreeMap<String, Vec<&Right>> = BTreeMap::new();
-    for right in rights {
-        let role = match &right.namespace {
-            Some(namespace) => format!("to a Role in {namespace}"),
-            None => "to a ClusterRole".to_owned(),
-        };
-        by_role.entry(role).or_default().push(right);
-    }
-    let roles = by_role
-        .into_iter()
-        .map(|(role, rights)| format!("# {role}\n{}", to_yaml(&policy_rules(&rights).into())));
-    roles.collect()
+fn as_roles(rights: &Rights) -> String {
+    let role = |(namespace, rules): (Option<String>, Vec<_>)| match namespace {
+        Some(namespace) => format!("# to a Role in {namespace}\n{}", to_yaml(&rules.into())),
+        None => format!("# to a ClusterRole\n{}", to_yaml(&rules.into())),
+    };
+    rights.policy_rules().into_iter().map(role).collect()
 }

@@ -121,4 +121,3 @@ expect:
     KubevirtMachineTemplate: [kubernetes-demo-web-HASH]
     MachineHealthCheck: [kubernetes-demo-web]
     WorkloadMonitor: [kubernetes-demo-web]
-    Job: [kubernetes-demo-talos-reconcile-web-HASH]

@@ -1,4 +1,4 @@
-about: Groups are validated even while only their Jobs would be printed.
+about: Groups are validated even while nothing would be printed.
 source: design
 command: [render, kubernetes, workers, --release, kubernetes-demo, -n, tenant-demo]
 values:

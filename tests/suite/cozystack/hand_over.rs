@@ -19,7 +19,6 @@ fn on_the_old_chart() -> Tenant {
         "nodeGroups": groups(),
         "_namespace": {"etcd": "tenant-root"},
         "_patchReleases": {"v1.35": "v1.35.99"},
-        "_reconcileJobs": false,
     });
     let mut printed = windlass("render kubernetes workers --release demo -n tenant-a --set-json")
         .arg(values.to_string())

@@ -18,8 +18,6 @@ values:
   _cluster: {{ pick $cluster "scheduling" "ephemeral-storage-allocation-ratio" | toJson }}
   _chartVersion: {{ toJson .Chart.Version }}
   _patchReleases: {{ .Files.Get "files/versions.yaml" | fromYaml | toJson }}
-  # talos-reconcile.yaml makes the Jobs, so that the child release cannot start a pod.
-  _reconcileJobs: false
 into:
   configMap: {{ printf "%s-workers" .Release.Name | toJson }}
   labels: {reconcile.fluxcd.io/watch: Enabled}

@@ -62,16 +62,13 @@ pub struct Capacity {
 }
 
 /// The kubelet's settings, each as written or as worked out, and what they leave for pods.
-#[derive(Debug, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
+#[derive(Debug, PartialEq)]
 pub struct Reservations {
     pub system_reserved: Reserved,
     pub kube_reserved: Reserved,
     pub eviction_hard: String,
     pub eviction_soft: String,
-    #[serde(skip)]
     pub free_cpu: Option<String>,
-    #[serde(skip)]
     pub free_memory: Option<String>,
 }
 
@@ -114,10 +111,6 @@ impl<'a> Kubelet<'a> {
             }
         }
         Ok(Self(set))
-    }
-
-    pub fn to_values(&self) -> Value {
-        self.0.iter().copied().collect()
     }
 
     /// The reservations on a node of this size, or why no pod could run on it.

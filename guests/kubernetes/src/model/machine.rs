@@ -11,7 +11,6 @@ use super::values::{FromValue, Section};
 /// The part of a group that both its VMs and its Talos configuration depend on.
 #[derive(Debug)]
 pub struct Machine<'a> {
-    pub group: Group<'a>,
     pub fields: Section<'a>,
     pub size: Size<'a>,
     pub gpus: Vec<Gpu<'a>>,
@@ -40,37 +39,11 @@ impl<'a> Machine<'a> {
         let gpus = fields.get_or("gpus", Vec::new())?;
         let kubelet = Kubelet::read(&fields.section("kubelet")?)?;
         Ok(Self {
-            group,
             fields,
             size,
             gpus,
             kubelet,
         })
-    }
-
-    /// The group's values, reduced to the fields that `read` looks at. They read back as an equal
-    /// machine.
-    pub fn to_values(&self) -> Value {
-        let gpus: Value = self
-            .gpus
-            .iter()
-            .map(|gpu| json!({"name": gpu.name}))
-            .collect();
-        let mut values = json!({
-            "gpus": gpus,
-            "kubelet": self.kubelet.to_values(),
-            "instanceType": self.size.instance_type().unwrap_or_default(),
-        });
-        if let Size::Resources { cpu, memory } = self.size {
-            values["resources"] = json!({});
-            if let Some(cpu) = cpu {
-                values["resources"]["cpu"] = cpu.written.clone();
-            }
-            if let Some(memory) = memory {
-                values["resources"]["memory"] = memory.written.clone();
-            }
-        }
-        values
     }
 
     /// What the kubelet holds back on this machine. `types` must include its instance type.
@@ -139,28 +112,24 @@ mod tests {
     use crate::model::groups;
     use crate::testing::assert_refused;
 
-    fn normalized(group: Value) -> Result<Value> {
+    /// The instance type that sizes the group's machine, if one does.
+    fn instance_type(group: Value) -> Result<Option<String>> {
         let values = json!({"nodeGroups": {"web": group}});
-        Machine::read(groups::all(&values)?[0]).map(|machine| machine.to_values())
+        let machine = Machine::read(groups::all(&values)?[0])?;
+        Ok(machine.size.instance_type().map(str::to_owned))
     }
 
     #[test]
     fn both_resources_displace_the_type() {
-        let sized =
-            normalized(json!({"instanceType": "u1", "resources": {"cpu": "2", "memory": 4096}}))
-                .unwrap();
-        assert_eq!(sized["instanceType"], "");
-        assert_eq!(sized["resources"], json!({"cpu": "2", "memory": 4096}));
+        let group = json!({"instanceType": "u1", "resources": {"cpu": "2", "memory": 4096}});
+        assert_eq!(instance_type(group), Ok(None));
     }
 
     #[test]
     fn only_the_integer_zero_leaves_a_resource_unset() {
         let with_cpu =
-            |cpu: Value| normalized(json!({"instanceType": "u1", "resources": {"cpu": cpu}}));
-        assert_eq!(
-            with_cpu(json!(0)),
-            normalized(json!({"instanceType": "u1"}))
-        );
+            |cpu: Value| instance_type(json!({"instanceType": "u1", "resources": {"cpu": cpu}}));
+        assert_eq!(with_cpu(json!(0)), Ok(Some("u1".into())));
         assert_refused(
             with_cpu(json!("0")),
             &["web", "resources.cpu", "resources.memory"],
@@ -168,43 +137,25 @@ mod tests {
     }
 
     #[test]
-    fn its_values_leave_out_what_is_not_read_and_read_as_the_same_machine() {
-        let kubelet = json!({"kubeReservedCpu": "1", "systemReservedCpu": "", "other": 1});
-        let group = json!({
-            "instanceType": "u1",
-            "maxReplicas": 3,
-            "gpus": [{"name": "g", "other": 1}],
-            "kubelet": kubelet,
-        });
-        let values = normalized(group).unwrap();
-        assert_eq!(
-            values,
-            json!({
-                "instanceType": "u1",
-                "gpus": [{"name": "g"}],
-                "kubelet": {"kubeReservedCpu": "1"},
-            })
-        );
-        assert_eq!(normalized(values.clone()), Ok(values));
-    }
-
-    #[test]
     fn wrong_types_are_refused_by_path() {
-        assert_refused(normalized(json!(null)), &["nodeGroups.web must be a map"]);
         assert_refused(
-            normalized(json!({})),
+            instance_type(json!(null)),
+            &["nodeGroups.web must be a map"],
+        );
+        assert_refused(
+            instance_type(json!({})),
             &["nodeGroups.web.instanceType is required"],
         );
         assert_refused(
-            normalized(json!({"instanceType": "", "resources": {"cpu": 0.5}})),
+            instance_type(json!({"instanceType": "", "resources": {"cpu": 0.5}})),
             &["web.resources.cpu"],
         );
         assert_refused(
-            normalized(json!({"instanceType": "", "gpus": [{}]})),
+            instance_type(json!({"instanceType": "", "gpus": [{}]})),
             &["web.gpus"],
         );
         assert_refused(
-            normalized(json!({"instanceType": "", "kubelet": []})),
+            instance_type(json!({"instanceType": "", "kubelet": []})),
             &["web.kubelet"],
         );
     }

@@ -10,7 +10,7 @@ use super::values::Section;
 
 /// The key of the chart's own table of patch releases, which replaces the built-in one. Cozystack's
 /// API refuses a tenant any key that starts with an underscore.
-pub const RELEASES_KEY: &str = "_patchReleases";
+const RELEASES_KEY: &str = "_patchReleases";
 
 /// Each supported minor of Kubernetes with its patch release.
 const BUILT_IN_RELEASES: [(&str, &str); 5] = [
@@ -26,7 +26,6 @@ const DEFAULT_SCHEMATIC: &str = "ce4c980550dd2ab1b17bbf2b08801c7eb59418eafe8f279
 
 #[derive(Clone, Copy, Debug)]
 pub struct Software<'a> {
-    pub kubernetes_minor: &'a str,
     pub kubernetes_release: &'a str,
     pub talos_version: &'a str,
     pub talos_schematic: &'a str,
@@ -42,17 +41,10 @@ impl<'a> Software<'a> {
         };
         let talos = root.section("talos")?;
         Ok(Self {
-            kubernetes_minor: minor,
             kubernetes_release: release,
             talos_version: talos.get_or("version", DEFAULT_TALOS_VERSION)?,
             talos_schematic: talos.get_or("schematicID", DEFAULT_SCHEMATIC)?,
         })
-    }
-
-    /// The smallest table that gives this patch release, or `None` if the built-in one does.
-    pub fn own_releases(&self) -> Option<Value> {
-        let (minor, release) = (self.kubernetes_minor, self.kubernetes_release);
-        (!BUILT_IN_RELEASES.contains(&(minor, release))).then(|| json!({minor: release}))
     }
 }
 

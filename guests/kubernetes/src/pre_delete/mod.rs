@@ -39,7 +39,7 @@ fn needs(input: &Input) -> Result<Needs> {
         .allow(&[List, Delete], &of_cluster(SERVICES, input));
     let needs = children::allow(needs, input);
     let needs = datastore::allow(needs, input);
-    Ok(needs.deadline(DEADLINE).job(job(&input.release)))
+    Ok(needs.deadline(DEADLINE))
 }
 
 fn run(input: &Input) -> Result {
@@ -75,31 +75,6 @@ fn delete_if_load_balancer(service: &Object) -> Option<Write> {
         return None;
     }
     delete_unless_terminating(service)
-}
-
-/// A second attempt would not fit into Flux's timeout, so the Job has no retries.
-fn job(release: &str) -> Job {
-    Job::new()
-        .named(format!("{release}-pre-cleanup"))
-        .account(format!("{release}-cleanup"))
-        .hooks(&["pre-delete"])
-        // The tenant's network policy lets such pods reach the API server.
-        .pod_labels(json!({"policy.cozystack.io/allow-to-apiserver": "true"}))
-        .tolerations(json!([
-            {"key": "CriticalAddonsOnly", "operator": "Exists"},
-            {
-                "key": "node-role.kubernetes.io/control-plane",
-                "operator": "Exists",
-                "effect": "NoSchedule",
-            },
-        ]))
-        .resources(json!({
-            "requests": {"cpu": "10m", "memory": "64Mi"},
-            "limits": {"cpu": "200m", "memory": "128Mi"},
-        }))
-        .user(65534)
-        .scratch()
-        .values(json!({}))
 }
 
 fn of_cluster(objects: Objects, input: &Input) -> Objects {

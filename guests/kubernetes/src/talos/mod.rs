@@ -7,7 +7,6 @@ mod certificate;
 mod chosen_group;
 mod config;
 mod inputs;
-pub mod job;
 pub mod settings;
 pub mod template;
 mod yaml;
@@ -27,17 +26,15 @@ const DEADLINE: Duration = inputs::WAIT_TIMEOUT.saturating_add(Duration::from_se
 pub fn task() -> Task {
     let about =
         "Writes a node group's Talos configuration, and adds the API's address to its certificate";
-    Task::hook(job::TASK_NAME, about, needs, run).needs_release()
+    Task::hook("talos-reconcile", about, needs, run).needs_release()
 }
 
-/// The Jobs of all groups share one Role, so the grant covers every group.
+/// The grant covers every group in the values, so that one Role can serve them all.
 fn needs(input: &Input) -> Result<Needs> {
-    let group = match chosen_group::read(&input.values) {
-        Ok(group) => Some(group),
-        Err(usage @ Failure::Usage(_)) => return Err(usage),
-        // Invalid values are refused when the task runs.
-        Err(Failure::Failed(_)) => None,
-    };
+    // Any other fault of the values is refused when the task runs.
+    if let Err(usage @ Failure::Usage(_)) = chosen_group::read(&input.values) {
+        return Err(usage);
+    }
     let mut needs = Inputs::allow(Needs::new(), input);
     needs = certificate::allow(needs, &control_plane::address(input));
     for group in groups::all(&input.values).unwrap_or_default() {
@@ -45,7 +42,7 @@ fn needs(input: &Input) -> Result<Needs> {
     }
     needs = InstanceTypes::allow(needs, input);
     needs = template::mark_secrets(needs);
-    Ok(needs.deadline(DEADLINE).job(job::describe(input, group)))
+    Ok(needs.deadline(DEADLINE))
 }
 
 fn run(input: &Input) -> Result {

@@ -22,8 +22,6 @@ pub struct Chart<'a> {
     /// The chart's own version, if the values give it.
     pub version: Option<&'a str>,
     pub has_etcd: bool,
-    /// False if the chart runs `talos-reconcile` itself, so that no Job is among the objects.
-    pub wants_jobs: bool,
     pub kubernetes_release: &'a str,
     pub image_url: String,
     pub storage_class: &'a str,
@@ -54,7 +52,6 @@ impl<'a> Chart<'a> {
             namespace: &input.namespace,
             version: root.non_empty("_chartVersion")?,
             has_etcd: root.section("_namespace")?.non_empty("etcd")?.is_some(),
-            wants_jobs: root.get_or("_reconcileJobs", true)?,
             kubernetes_release,
             // Only the OpenStack image reads a config drive.
             image_url: format!(

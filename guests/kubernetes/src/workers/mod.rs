@@ -21,7 +21,7 @@ use crate::talos;
 pub fn task() -> Task {
     Task::helper(
         "workers",
-        "Prints the objects and the Job of each node group",
+        "Prints the objects of each node group",
         needs,
         run,
     )
@@ -38,7 +38,8 @@ fn needs(input: &Input) -> Result<Needs> {
 
 fn run(input: &Input) -> Result<Output> {
     let chart = Chart::read(input)?;
-    let talos_settings = talos::settings::Settings::read(&input.values)?;
+    // A mistake here would otherwise show only once `talos-reconcile` runs, after the upgrade.
+    talos::settings::Settings::read(&input.values)?;
     let mut pools = Vec::new();
     for group in groups::all(&input.values)? {
         pools.push(Pool::read(group, &chart)?);
@@ -54,18 +55,10 @@ fn run(input: &Input) -> Result<Output> {
     }
 
     // With no datastore there is no control plane to join.
-    let rendered = if chart.has_etcd {
-        render(input, &chart, &sized_pools)?
-    } else {
-        Vec::new()
-    };
-    if !chart.wants_jobs {
-        return Ok(Output::objects(rendered));
+    if !chart.has_etcd {
+        return Ok(Output::objects(Vec::new()));
     }
-    let jobs = sized_pools.iter().map(|(pool, reservations)| {
-        talos::job::task_and_values(&talos_settings, &pool.machine, reservations)
-    });
-    Ok(Output::objects_and_jobs(rendered, jobs))
+    Ok(Output::objects(render(input, &chart, &sized_pools)?))
 }
 
 /// The objects of each pool, followed by the old templates that a rollout still needs.

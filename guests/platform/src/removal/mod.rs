@@ -69,8 +69,7 @@ fn needs_to_remove(values: &Values) -> Needs {
         .allow(&[Delete, Watch], &HELM_RELEASES)
         .allow(&[Watch], &Objects::ANY.metadata_only())
         .wait(verify::UNTIL_RELEASES_GO)
-        .wait(verify::UNTIL_UNINSTALLED)
-        .job(Job::new().hooks(&[]));
+        .wait(verify::UNTIL_UNINSTALLED);
     if values.resume_suspended {
         needs = needs
             .allow_patch(&HELM_RELEASES, &[SUSPEND])

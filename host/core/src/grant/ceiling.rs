@@ -1,24 +1,22 @@
 //! The most that a guest from elsewhere may do, whatever it grants itself.
 
 use std::path::Path;
-use std::slice;
 
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use windlass_contract::allow;
 use windlass_contract::effect::{Effect, Permit};
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::limits;
-use windlass_contract::names::split_group;
 use windlass_contract::object::ObjectExt;
-use windlass_contract::rule::Rule;
-use windlass_contract::scope::{Scope, Subresource};
+use windlass_contract::rule::{Rule, Verb};
+use windlass_contract::scope::Scope;
 
 use crate::error::Error;
-use crate::grant::index::RuleIndex;
+use crate::grant::rbac::{Right, Rights};
 use crate::yaml;
 
-/// Stands for the release's namespace in a hook file's rules, until that is known. No namespace is empty.
+/// Stands for the release's namespace in a rule that names none, until that is known. No namespace is empty.
 const RELEASE_NAMESPACE: &str = "";
 
 /// The rules of some Roles and ClusterRoles, or of a hook file, as a limit on a guest.
@@ -35,22 +33,14 @@ const RELEASE_NAMESPACE: &str = "";
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Ceiling {
-    rules: Vec<(Reach, PolicyRule)>,
-    index: RuleIndex,
+    rights: Rights,
     /// The rules of a hook file's `allow`, if the ceiling is made of those. They can also limit selectors and fields,
     /// which takes a guard.
     hook_rules: Option<Vec<Rule>>,
 }
 
-#[derive(Clone, Debug)]
-enum Reach {
-    Cluster,
-    Namespace(String),
-    /// A Role that names no namespace.
-    Release,
-}
-
-#[derive(Clone, Debug, Default, Deserialize)]
+/// A rule of a role. It is read strictly, since a misspelt `resourceNames` would allow every name.
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 struct PolicyRule {
     api_groups: Vec<String>,
@@ -58,7 +48,7 @@ struct PolicyRule {
     resource_names: Vec<String>,
     verbs: Vec<String>,
     #[serde(rename = "nonResourceURLs")]
-    _non_resource_urls: Vec<String>,
+    non_resource_urls: Vec<String>,
 }
 
 impl Ceiling {
@@ -84,15 +74,11 @@ impl Ceiling {
     /// ConfigMaps in the release's namespace.
     #[doc(hidden)]
     pub fn by_default() -> Self {
-        let [api_groups, resources, verbs] =
-            ["", "configmaps", "*"].map(|only| vec![only.to_owned()]);
-        let rule = PolicyRule {
-            api_groups,
-            resources,
-            verbs,
-            ..PolicyRule::default()
-        };
-        Self::new(vec![(Reach::Release, rule)], None)
+        let rules = json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}]);
+        Self {
+            rights: Rights::from_iter(Right::of_role(&rules, Some(RELEASE_NAMESPACE))),
+            hook_rules: None,
+        }
     }
 
     /// Says which namespace is the release's. It must be the caller's word, never the guest's.
@@ -101,17 +87,19 @@ impl Ceiling {
         let Some(namespace) = namespace else {
             return self;
         };
-        for (reach, _) in &mut self.rules {
-            if matches!(reach, Reach::Release) {
-                *reach = Reach::Namespace(namespace.to_owned());
+        let placed = |mut right: Right| {
+            if right.namespace.as_deref() == Some(RELEASE_NAMESPACE) {
+                right.namespace = Some(namespace.to_owned());
             }
-        }
+            right
+        };
+        self.rights = self.rights.iter().cloned().map(placed).collect();
         for rule in self.hook_rules.iter_mut().flatten() {
             if rule.namespaces == [RELEASE_NAMESPACE] {
                 rule.namespaces = vec![namespace.to_owned()];
             }
         }
-        Self::new(self.rules, self.hook_rules)
+        self
     }
 
     /// The rules that a task's guard must hold it to, beside its own.
@@ -129,8 +117,9 @@ impl Ceiling {
         };
         for scope in scopes {
             for verb in verbs {
-                let is_permitted = verb.in_rbac().iter().all(|verb| self.permits(verb, scope));
-                let may_pretend = dry_run && verb.writes() && self.permits("get", &scope.whole());
+                let is_permitted = self.permits(*verb, scope);
+                let may_pretend =
+                    dry_run && verb.writes() && self.permits(Verb::Get, &scope.whole());
                 if !is_permitted && !may_pretend {
                     return Err(Reason::Denied.because(format!(
                         "the ceiling does not let this guest {verb} {scope}; review what `windlass rbac` prints, and pass it with --allow"
@@ -141,90 +130,39 @@ impl Ceiling {
         Ok(())
     }
 
-    fn new(rules: Vec<(Reach, PolicyRule)>, hook_rules: Option<Vec<Rule>>) -> Self {
-        let places = rules.iter().map(|(reach, rule)| {
-            let namespaces = match reach {
-                Reach::Namespace(namespace) => slice::from_ref(namespace),
-                Reach::Cluster | Reach::Release => &[],
-            };
-            (namespaces, &rule.resource_names[..])
-        });
-        Self {
-            index: RuleIndex::new(places),
-            rules,
-            hook_rules,
-        }
-    }
-
-    fn permits(&self, verb: &str, scope: &Scope) -> bool {
-        let (plural, group) = split_group(&scope.resource);
-        let lists = |allowed: &[String], wanted: &str| {
-            allowed
-                .iter()
-                .any(|allowed| allowed == "*" || allowed == wanted)
-        };
-        let covering = self
-            .index
-            .covering(scope.namespace.as_deref(), scope.name.as_deref());
-        covering.into_iter().any(|position| {
-            let (reach, rule) = &self.rules[position];
-            // Until the release's namespace is known, a rule for it reaches nothing.
-            !matches!(reach, Reach::Release)
-                && lists(&rule.verbs, verb)
-                && lists(&rule.api_groups, group)
-                && [plural, "*"].iter().any(|plural| {
-                    lists(
-                        &rule.resources,
-                        &Subresource::append_to(scope.subresource, plural),
-                    )
-                })
-        })
+    fn permits(&self, verb: Verb, scope: &Scope) -> bool {
+        let wanted = Right::of_rule(&Rule::over(&[verb], scope));
+        wanted.iter().all(|right| self.rights.allows(right))
     }
 
     fn from_hook_rules(hook_rules: Vec<Rule>) -> Self {
-        let mut rules = Vec::new();
-        for rule in &hook_rules {
-            let reach = match rule.namespaces.first().map(String::as_str) {
-                None => Reach::Cluster,
-                Some(RELEASE_NAMESPACE) => Reach::Release,
-                Some(namespace) => Reach::Namespace(namespace.to_owned()),
-            };
-            let (plural, group) = match rule.resource.as_deref() {
-                Some("*") => ("*", "*"),
-                resource => split_group(resource.unwrap_or_default()),
-            };
-            let verbs = rule.verbs.iter().flat_map(|verb| verb.in_rbac());
-            let policy = PolicyRule {
-                api_groups: vec![group.to_owned()],
-                resources: vec![Subresource::append_to(rule.subresource, plural)],
-                resource_names: rule.names.clone(),
-                verbs: verbs.map(|&verb| verb.to_owned()).collect(),
-                ..PolicyRule::default()
-            };
-            rules.push((reach, policy));
+        Self {
+            rights: hook_rules.iter().flat_map(Right::of_rule).collect(),
+            hook_rules: Some(hook_rules),
         }
-        Self::new(rules, Some(hook_rules))
     }
 
     fn from_placed(objects: Vec<(String, Value)>) -> Result<Self, Error> {
-        let mut rules = Vec::new();
+        let mut ceiling = Self::default();
         for (place, object) in objects {
-            let reach = match (object.kind(), object.namespace()) {
+            let namespace = match (object.kind(), object.namespace()) {
                 ("", _) => {
                     return Err(Error::input(
                         place,
                         "this is no Kubernetes object; expected Roles and ClusterRoles",
                     ));
                 }
-                ("ClusterRole", _) => Reach::Cluster,
-                ("Role", "") => Reach::Release,
-                ("Role", namespace) => Reach::Namespace(namespace.to_owned()),
+                ("ClusterRole", _) => None,
+                ("Role", "") => Some(RELEASE_NAMESPACE),
+                ("Role", namespace) => Some(namespace),
                 _ => continue,
             };
-            let own = Option::<Vec<PolicyRule>>::deserialize(&object["rules"])
+            let rules = Option::<Vec<PolicyRule>>::deserialize(&object["rules"])
                 .map_err(|error| Error::input(place, error))?;
-            rules.extend(own.into_iter().flatten().map(|rule| (reach.clone(), rule)));
+            ceiling
+                .rights
+                .extend(Right::of_role(&json!(rules), namespace));
         }
-        Ok(Self::new(rules, None))
+        Ok(ceiling)
     }
 }

@@ -4,5 +4,6 @@ pub mod ceiling;
 mod fields;
 pub mod guard;
 mod index;
+pub mod rbac;
 #[cfg(test)]
 mod tests;

@@ -34,8 +34,6 @@ use self::set::{Assignment, Typing};
 #[must_use]
 pub struct Values {
     fields: Map<String, Value>,
-    /// What the `set` methods alone have said.
-    assigned: Map<String, Value>,
     repeated_keys: Vec<String>,
     budget: Budget,
 }
@@ -44,7 +42,6 @@ impl Default for Values {
     fn default() -> Self {
         Self {
             fields: Map::new(),
-            assigned: Map::new(),
             repeated_keys: Vec::new(),
             budget: Budget::new(limits::VALUES_MEMORY),
         }
@@ -98,10 +95,6 @@ impl Values {
         if !rest.trim().is_empty() {
             return Err(Error::input("--set-json", "text follows the JSON object"));
         }
-        overlay(
-            &mut self.assigned,
-            object.as_object().cloned().unwrap_or_default(),
-        );
         self.merge_from(object, "--set-json")
     }
 
@@ -137,11 +130,6 @@ impl Values {
     }
 
     #[doc(hidden)]
-    pub fn assigned(&self) -> &Map<String, Value> {
-        &self.assigned
-    }
-
-    #[doc(hidden)]
     pub fn repeated_keys(&self) -> &[String] {
         &self.repeated_keys
     }
@@ -173,16 +161,13 @@ impl Values {
     }
 
     fn apply(mut self, assignments: &[Assignment], flag: &str) -> Result<Self, Error> {
-        for fields in [&mut self.fields, &mut self.assigned] {
-            let mut values = Value::Object(std::mem::take(fields));
-            for assignment in assignments {
-                assignment
-                    .apply(&mut values, &mut self.budget)
-                    .map_err(|cause| Error::input(flag, cause))?;
-            }
-            *fields = Self::new().merge_from(values, flag)?.fields;
+        let mut values = Value::Object(std::mem::take(&mut self.fields));
+        for assignment in assignments {
+            assignment
+                .apply(&mut values, &mut self.budget)
+                .map_err(|cause| Error::input(flag, cause))?;
         }
-        Ok(self)
+        self.merge_from(values, flag)
     }
 }
 

@@ -1,6 +1,6 @@
 //! A call document, and the objects that it stands for.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use windlass::arguments::bounds;
 use windlass::arguments::with::With;
-use windlass::{Call, Ceiling, Cluster, Guest, Job, Output, Snapshot, Values};
+use windlass::{Call, Ceiling, Cluster, Guest, Output, Values};
 
 use super::flags::PostRender;
 use crate::flags;
@@ -20,44 +20,26 @@ pub const GROUP: &str = "windlass.dev/";
 /// Helm 4 puts each object back into the template that this names.
 const TEMPLATE: &str = "postrenderer.helm.sh/postrender-filename";
 
-/// The annotations with which kustomize and kpt steer a call. On its objects they would mean something else.
-const FUNCTION_ANNOTATIONS: [&str; 2] = ["config.kubernetes.io/", "config.k8s.io/"];
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Spec {
     guest: String,
-    task: Option<String>,
-    from: Option<u32>,
-    to: Option<u32>,
+    task: String,
     release: Option<String>,
     namespace: Option<String>,
     values: Option<Value>,
     files: Option<PathBuf>,
-    image: Option<String>,
-    hooks: Option<Vec<String>>,
     deadline: Option<String>,
     wait_timeout: Option<String>,
-    hook_timeout: Option<String>,
-    weight: Option<i32>,
-    pod: Option<Value>,
-}
-
-/// What a call's own metadata gives to its Job.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Metadata {
-    name: Option<String>,
-    namespace: Option<String>,
-    labels: Option<BTreeMap<String, String>>,
-    annotations: Option<BTreeMap<String, String>>,
+    /// A helper makes no Job, so it has no use for an image. Charts that give one still render.
+    #[serde(rename = "image")]
+    _image: Option<String>,
 }
 
 pub struct Expander<'a> {
     flags: &'a PostRender,
     ceiling: Option<Ceiling>,
     terminal: &'a Terminal,
-    objects: Snapshot,
     cluster: Cluster,
     guests: HashMap<String, Guest>,
 }
@@ -74,17 +56,15 @@ impl<'a> Expander<'a> {
         ceiling: Option<Ceiling>,
         terminal: &'a Terminal,
     ) -> Result<Self> {
-        let objects = flags::objects(&flags.objects, terminal)?;
         let cluster = if flags.objects.is_empty() {
             flags.kubeconfig.cluster()
         } else {
-            Cluster::in_memory(objects.clone())
+            Cluster::in_memory(flags::objects(&flags.objects, terminal)?)
         };
         Ok(Self {
             flags,
             ceiling,
             terminal,
-            objects,
             cluster,
             guests: HashMap::new(),
         })
@@ -95,26 +75,22 @@ impl<'a> Expander<'a> {
             document["apiVersion"] == format!("{GROUP}v1"),
             "this windlass knows only {GROUP}v1"
         );
-        let spec = Spec::deserialize(&document["spec"]).context("spec")?;
-        let guest = self.guest(&spec.guest).await?;
-        let kind = document["kind"].as_str().unwrap_or_default();
-        let call = match (kind, spec.task.as_deref(), spec.to) {
-            ("Helper", Some(task), None) => Call::render(&guest, task),
-            ("Hook", Some(task), None) => Call::hook(&guest, task),
-            ("Migrate", None, to) => Call::migrate(&guest, to),
-            _ => bail!(
-                "a call is a Helper or a Hook, with spec.task, or a Migrate, which may have spec.to"
+        match document["kind"].as_str() {
+            Some("Helper") => {}
+            Some(kind @ ("Hook" | "Migrate")) => bail!(
+                "a hook file takes the place of a {kind} call. Run `windlass init` in the chart, and put this in its hooks/: {}. `windlass job --hook-file` prints it whole",
+                hook_file_for(&document["spec"])
             ),
-        };
-        let metadata = Option::<Metadata>::deserialize(&document["metadata"])
-            .context("metadata")?
-            .unwrap_or_default();
-        let namespace = spec.namespace.as_ref().or(metadata.namespace.as_ref());
-        ensure!(
-            namespace.is_some() || kind == "Migrate",
-            "the call needs metadata.namespace, since a post-renderer is not told the release's"
-        );
+            _ => bail!("a call's kind is Helper"),
+        }
+        let spec = Spec::deserialize(&document["spec"]).context("spec")?;
+        let namespace = spec
+            .namespace
+            .as_deref()
+            .or(document["metadata"]["namespace"].as_str())
+            .context("the call needs metadata.namespace, since a post-renderer is not told the release's")?;
 
+        let call = Call::render(&self.guest(&spec.guest).await?, &spec.task);
         let terminal = self.terminal.clone();
         let call = self
             .flags
@@ -122,24 +98,14 @@ impl<'a> Expander<'a> {
             .apply(call)
             .values(Values::new().merge(spec.values.clone().unwrap_or_else(|| json!({})))?)
             .with(spec.release.as_ref(), Call::release)
-            .with(namespace, Call::namespace)
-            .with(spec.from, Call::first_migration)
+            .namespace(namespace)
             .with(spec.files.as_ref(), Call::files)
-            .with(
-                spec.image.as_ref().or(self.flags.image.as_ref()),
-                Call::image,
-            )
             .with(duration("deadline", &spec.deadline)?, Call::deadline)
             .with(
                 duration("waitTimeout", &spec.wait_timeout)?,
                 Call::wait_timeout,
             )
             .on_event(move |event| terminal.event(event));
-        if kind != "Helper" {
-            return Ok(job(call, spec, metadata)?
-                .definitions(self.objects.clone())
-                .objects()?);
-        }
         let mut objects = self.render(call).await?;
         if let Some(template) = document["metadata"]["annotations"].get(TEMPLATE) {
             for object in &mut objects {
@@ -175,38 +141,18 @@ impl<'a> Expander<'a> {
     }
 }
 
-/// The Job of a `Hook` or a `Migrate`. Helm's own annotations on the call stand in for `hooks` and `weight`.
-fn job(call: Call, spec: Spec, metadata: Metadata) -> Result<Job> {
-    let mut job = Job::new(call).with(metadata.name, Job::named_after);
-    for (key, value) in metadata.labels.unwrap_or_default() {
-        job = job.label(key, value);
+/// The hook file for a `Hook` or a `Migrate`, on one line. The values may be secret, so they are left to fill in.
+fn hook_file_for(spec: &Value) -> String {
+    let mut keys = Vec::new();
+    for key in ["guest", "task", "from", "to", "weight"] {
+        keys.extend(spec.get(key).map(|value| format!("{key}: {value}")));
     }
-    for (key, value) in metadata.annotations.unwrap_or_default() {
-        job = match key.as_str() {
-            "helm.sh/hook" => job.hooks(value.split(',').map(str::trim)),
-            "helm.sh/hook-weight" => job.weight(
-                value
-                    .trim()
-                    .parse()
-                    .context("the annotation helm.sh/hook-weight")?,
-            ),
-            _ if FUNCTION_ANNOTATIONS
-                .iter()
-                .any(|domain| key.contains(domain)) =>
-            {
-                job
-            }
-            _ => job.annotation(key, value),
-        };
+    match spec.get("hooks") {
+        Some(phases) => keys.push(format!("phases: {phases}")),
+        None if spec.get("task").is_some() => keys.push("phases: [pre-delete]".into()),
+        None => {}
     }
-    Ok(job
-        .with(spec.hooks, Job::hooks)
-        .with(spec.weight, Job::weight)
-        .with(spec.pod, Job::pod)
-        .with(
-            duration("hookTimeout", &spec.hook_timeout)?,
-            Job::hook_timeout,
-        ))
+    format!("{{{}, values: VALUES, allow: RULES}}", keys.join(", "))
 }
 
 fn duration(key: &str, text: &Option<String>) -> Result<Option<Duration>> {

@@ -9,9 +9,6 @@ use crate::kubeconfig::flags::Kubeconfig;
 
 #[derive(Args)]
 pub struct PostRender {
-    /// The image of Jobs whose call names none [default: windlass:VERSION]
-    #[arg(long, env = "WINDLASS_IMAGE")]
-    pub image: Option<String>,
     /// Roles and ClusterRoles that limit the helpers [default, unless bundled: ConfigMaps in the namespace]
     #[arg(long, value_name = "FILE")]
     pub allow: Option<PathBuf>,

@@ -17,7 +17,7 @@ impl PostRender {
     pub async fn run(mut self, terminal: &Terminal) -> Result<()> {
         match self.expand_input(terminal).await {
             Ok(output) => terminal.print(output),
-            // A text is no integer. Helm says so, quotes the text, and installs nothing.
+            // Print invalid YAML, so that Helm quotes our error and installs nothing.
             Err(error) if self.fail_in_output => {
                 let message = format!(
                     "\n\nwindlass: {}\n\n",
@@ -104,7 +104,7 @@ async fn expand(
             || objects
                 .iter()
                 .all(|object| object["metadata"]["annotations"]["helm.sh/hook"].is_null()),
-        "{}: Helm 3 would install this hook's Job as an ordinary resource, and so run it at once; commit what `windlass job --template` prints, or use Helm 4",
+        "{}: Helm 3 would install the hook that this helper returns as an ordinary resource; write a hook file, or use Helm 4",
         place()
     );
     Ok(Some(to_yaml_documents(&objects)))

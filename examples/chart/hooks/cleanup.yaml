@@ -1,0 +1,7 @@
+phases: [pre-delete]
+steps:
+- delete:
+    resource: persistentvolumeclaims
+    all: true
+    where: [{field: [metadata, name], numbered: 'data-${release}-'}]
+    wait: false
