@@ -17,7 +17,7 @@ use windlass_contract::write::{Action, Write};
 use crate::backend::{Asked, Backend, Reply};
 use crate::error::Error;
 use crate::outcome::{Outcome, Status};
-use crate::record::format::{GuestStamp, Header, RecordedCall, Work};
+use crate::record::format::{GuestStamp, Header, REDACTION, RecordedCall, Work};
 use crate::record::journal::{Closed, Journal};
 use crate::record::replay::Replay;
 use crate::record::story::Story;
@@ -310,4 +310,41 @@ fn a_secret_that_is_learnt_late_is_scrubbed_from_the_earlier_lines_unless_secret
         assert!(replay.is_of(&call(json!({"url": url}))));
         assert!(!replay.is_of(&call(json!({"url": "pg://elsewhere"}))));
     }
+}
+
+#[test]
+fn a_placeholder_matches_any_text_if_it_is_unnumbered_or_of_other_rules() {
+    let (first, second) = ("redacted-secret-000001", "redacted-secret-000002");
+    for (rules, recorded, now, replays) in [
+        (REDACTION, "at redacted-secret-000000", "at home", true),
+        (REDACTION, "at redacted-secret-000000", "not home", false),
+        (REDACTION, first, "a constant", false),
+        (0, first, "a constant", true),
+        (0, first, second, false),
+    ] {
+        let recording = Recording::of_get_and_patch();
+        let text = recording
+            .text()
+            .replace(r#""new""#, &json!(recorded).to_string());
+        let stated = |rules| format!(r#""redaction":{rules}"#);
+        fs::write(
+            recording.path(),
+            text.replace(&stated(REDACTION), &stated(rules)),
+        )
+        .unwrap();
+        let replayed = recording.replay_as(&[get("a"), patch(now)], &done());
+        assert_eq!(replayed.is_ok(), replays, "{rules}: {now}");
+    }
+}
+
+#[test]
+fn an_input_that_other_rules_left_open_is_still_the_recorded_one() {
+    let recording = Recording::new();
+    let mut journal = recording.journal(json!({"password": PASSWORD}), false);
+    journal.close(&done()).unwrap();
+    let redacted_now = call(json!({"password": "redacted-secret-000001"}));
+    let mut replay = Replay::open(&recording.path()).unwrap();
+    assert!(!replay.is_of(&redacted_now));
+    replay.header.redaction = 0;
+    assert!(replay.is_of(&redacted_now));
 }

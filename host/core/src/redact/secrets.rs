@@ -193,10 +193,13 @@ impl Secrets {
             let has_capitals = run.contains(|c: char| c.is_ascii_uppercase());
             role == Role::Message && self.parts.has_blob() && has_capitals && looks_random(run)
         };
-        parts.extend(base64_runs(text).into_iter().filter(|run| {
-            let run = &text[run.clone()];
-            may_be_of_a_blob(run) || base64_readings(run).any(holds_a_secret)
-        }));
+        for run in base64_runs(text) {
+            let (encoded, rest) = text[run.start..].split_at(run.len());
+            if may_be_of_a_blob(encoded) || base64_readings(encoded).any(holds_a_secret) {
+                let padding = rest.len() - rest.trim_start_matches('=').len();
+                parts.push(run.start..run.end + padding);
+            }
+        }
         parts
     }
 

@@ -10,7 +10,7 @@ use windlass_contract::write::{Action, Write};
 
 use crate::outcome::Output;
 use crate::record::format::Line;
-use crate::redact::placeholder::{Wildcards, excuse, stands_for};
+use crate::redact::placeholder::{Wildcards, stands_for};
 use crate::redact::redactor::Redactor;
 use crate::testing::seeded;
 
@@ -187,6 +187,16 @@ fn a_secret_is_replaced_however_it_is_escaped() {
 }
 
 #[test]
+fn base64_that_holds_a_secret_among_other_things_is_replaced_with_its_padding() {
+    let header = format!("Basic {}", BASE64_STANDARD.encode("you:hunter2"));
+    assert_eq!(
+        said(&after_reading("hunter2").0, &header),
+        format!("Basic {PART}")
+    );
+    assert_eq!(said(&after_reading("hunter3").0, &header), header);
+}
+
+#[test]
 fn a_string_that_an_error_has_shortened_is_dropped_once_there_are_secrets() {
     let message = r#"got dict (repr: {"user": "Kd8<<...>>6Ve", "b": 1})"#;
     assert_eq!(said(&Redactor::default(), message), message);
@@ -236,18 +246,13 @@ fn what_an_innocent_text_shares_with_a_secret_stays() {
 #[test]
 fn a_part_that_the_guest_writes_is_replaced_also_when_it_comes_back() {
     let (mut redactor, _) = after_reading(TOKEN);
-    let written = json!(redactor.effect(&using("a", &TOKEN[9..29])));
-    let data = json!({"plain": PART, "url": format!("db://admin:{PART}@host"), "encoded": PART});
-    let mut merged = written["write"]["action"]["merge"]["data"].clone();
-    excuse(&data, &mut merged, Wildcards::All);
-    assert!(merged == data && !written.to_string().contains(&TOKEN[12..20]));
-
     let hint = |text: &str| json!({"metadata": {"annotations": {"hint": text}}});
     let patch = Action::Merge(hint(&TOKEN[30..42]));
-    redactor.effect(&Effect::Write(Write::new(
-        Scope::object("pods", "shop", "a"),
-        patch,
-    )));
+    let write = Effect::Write(Write::new(Scope::object("pods", "shop", "a"), patch));
+    assert_eq!(
+        json!(redactor.effect(&write))["write"]["action"]["merge"],
+        hint(PART)
+    );
     assert_eq!(
         recorded(&mut redactor, "pods", hint(&TOKEN[30..42])),
         hint(PART)
