@@ -12,6 +12,8 @@ that the chart's other helpers store.
   {{- range $purpose, $written := $added -}}
     {{- /* What lets the hook's own pod reach the apiserver, or pass a quota, is needed here too. */ -}}
     {{- $written = merge $written (deepCopy (pick $.hook.written "pod" "resources" "timeout" "retries")) -}}
+    {{- /* An account that the pod names has the hook's rights, and not these. */ -}}
+    {{- $_ := unset (default dict ($written.pod).spec) "serviceAccountName" -}}
     {{- $hook := dict "chart" $.hook.chart "at" $.hook.at "name" (print $.hook.name "/" $purpose) "written" $written -}}
     {{- include "windlass/read-hook" $hook -}}
     {{- include "windlass/job" (dict "hook" $hook "settings" $.settings) -}}

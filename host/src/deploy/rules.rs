@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use windlass_contract::names::split_group;
 use windlass_contract::object::{ObjectExt, unlisted};
 use windlass_contract::rule::{Rule, Verb};
+use windlass_contract::scope::Subresource;
 use windlass_contract::task::Note;
 use windlass_core::error::Error;
 use windlass_core::grant::rbac::GROUP;
@@ -60,6 +61,19 @@ pub fn reads_after_lost_delete(rules: &[Rule]) -> Vec<Rule> {
         .iter()
         .filter_map(|rule| read_after_lost_delete(rule, &unnamed))
         .collect()
+}
+
+/// The rules with which the host hands a scaled object's replicas back to Helm. They are the account's, and no task's.
+pub fn patches_after_scale(rules: &[Rule]) -> Vec<Rule> {
+    let scales = |rule: &&Rule| {
+        rule.subresource == Some(Subresource::Scale) && rule.verbs.contains(&Verb::Patch)
+    };
+    let on_the_object = |rule: &Rule| Rule {
+        verbs: vec![Verb::Patch],
+        subresource: None,
+        ..rule.clone()
+    };
+    rules.iter().filter(scales).map(on_the_object).collect()
 }
 
 /// The rules of the tasks and the ledger, each with its resource. One that named a kind keeps that too, which shows

@@ -69,7 +69,8 @@ impl NeededRules {
     /// The account's own rights that serve no rule, and were not needed to hand out others.
     pub fn unused(&self, access: &Access, handed_out: &[Right]) -> Option<String> {
         let reads = rules::reads_after_lost_delete(&self.rules);
-        let rules = self.rules.iter().chain(&reads);
+        let patches = rules::patches_after_scale(&self.rules);
+        let rules = self.rules.iter().chain(&reads).chain(&patches);
         let mut wanted: Vec<Right> = rules.flat_map(rights_of).collect();
         wanted.extend_from_slice(handed_out);
         let unused = access.own.unused_by(&wanted);

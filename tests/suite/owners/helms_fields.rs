@@ -42,6 +42,11 @@ allow: [{resource: deployments.apps, name: applied, verbs: [create, patch]}]"#,
         "templates/all.yaml",
         windlass::to_yaml_documents(&deployments),
     );
+    let rendered = chart.template("").exits(0).stdout;
+    windlass("rehearse upgrade")
+        .input(rendered)
+        .exits(0)
+        .hides("warning");
     for helm in HELMS {
         let lab = lab::borrow();
         chart.succeeds(helm, &lab, "install demo ./shop");

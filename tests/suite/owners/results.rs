@@ -70,6 +70,18 @@ fn an_uninstall_removes_each_key_and_only_an_object_that_was_made_for_them() {
 }
 
 #[test]
+fn the_remover_has_the_helpers_pod_and_an_account_of_its_own() {
+    let pod = "pod: {spec: {serviceAccountName: reader, priorityClassName: low}}";
+    let objects = Chart::with_hook(helper(&format!("{{configMap: a}}, {pod}"))).render("");
+    let is_last = |job: &&Value| job["metadata"]["annotations"]["helm.sh/hook"] == "post-delete";
+    let mut jobs = objects.iter().filter(|object| object["kind"] == "Job");
+    let remover = jobs.find(is_last).unwrap();
+    let pod = &remover["spec"]["template"]["spec"];
+    assert_eq!(pod["priorityClassName"], "low");
+    assert_eq!(pod["serviceAccountName"], remover["metadata"]["name"]);
+}
+
+#[test]
 fn an_object_stays_if_it_was_there_before_or_has_gained_a_key() {
     let lab = shop_with(json!({}));
     store("one", "--release demo").on(lab.kubeconfig()).exits(0);
