@@ -4,11 +4,10 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use crate::rule::Rule;
 
-/// A task's grant, waits, secrets and Job.
+/// A task's grant, waits and secrets.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
@@ -31,8 +30,6 @@ pub struct Description {
     pub applies_whole_objects: bool,
     /// The names of the sweep's findings that are inherent in the task, each with the reason.
     pub accepted_findings: BTreeMap<String, String>,
-    /// What the Job that runs it needs.
-    pub job: JobNeeds,
 }
 
 /// A field that is secret in every object of a resource.
@@ -43,41 +40,4 @@ pub struct SecretField {
     pub resource: String,
     /// A JSON pointer, which may go on into a string that holds YAML.
     pub path: String,
-}
-
-/// How a task's Job departs from the one that `windlass job` prints by default.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(default, rename_all = "camelCase")]
-pub struct JobNeeds {
-    /// The Job's name.
-    pub name: Option<String>,
-    /// Whether the name ends in a hash of the Job's spec, so that a change makes a new Job.
-    pub hashed: bool,
-    /// The name of the ServiceAccount, and of its Roles and their bindings.
-    pub account: Option<String>,
-    /// The name of the ClusterRole and its binding.
-    pub cluster_role: Option<String>,
-    /// The Helm hook phases. With an empty list, the Job is an ordinary resource.
-    pub hooks: Option<Vec<String>>,
-    /// The Job's labels.
-    pub labels: BTreeMap<String, String>,
-    /// The pod's labels.
-    pub pod_labels: BTreeMap<String, String>,
-    /// The pod's tolerations.
-    pub tolerations: Vec<Value>,
-    /// The container's `resources`.
-    pub resources: Option<Value>,
-    /// How often a failed container is restarted.
-    pub retries: u32,
-    /// How many seconds after it has finished the Job may vanish.
-    pub ttl_seconds: Option<u32>,
-    /// The user and group to run as.
-    pub user: Option<u32>,
-    /// Whether the pod gets an `emptyDir` at `/tmp` as its home.
-    pub scratch: bool,
-    /// Further objects that the Job needs, such as a network policy.
-    pub companions: Vec<Map<String, Value>>,
-    /// The values that the Job carries, in place of all that were given.
-    pub values: Option<Map<String, Value>>,
 }

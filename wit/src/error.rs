@@ -113,6 +113,11 @@ impl EffectError {
         }
     }
 
+    /// Whether the cluster said that the object, or its whole kind, is not there.
+    pub fn is_absent(&self) -> bool {
+        self.reason.is_absence()
+    }
+
     /// Whether the run is over, so that every later effect fails too.
     pub fn ends_the_run(&self) -> bool {
         self.reason.ends_the_run()

@@ -5,7 +5,6 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use crate::description::JobNeeds;
 use crate::json::is_false;
 
 /// What the host passes to `describe`, in place of a task's name, to get the [`Migrations`] of a guest that takes them
@@ -88,9 +87,6 @@ pub struct Ledger {
     /// The migrations that the guest leaves to another runner, and why.
     #[serde(default)]
     pub external: BTreeMap<u32, String>,
-    /// What the Job that runs the migrations needs.
-    #[serde(default)]
-    pub job: JobNeeds,
     /// Whether a missing ledger starts at the first migration. Otherwise it is a new install, with nothing to migrate.
     #[serde(default, skip_serializing_if = "is_false")]
     pub starts_at_first: bool,

@@ -91,8 +91,8 @@ pub struct Rendered {
     pub value: Value,
     /// Kubernetes objects.
     pub objects: Option<Vec<Value>>,
-    /// The hooks whose Jobs follow the objects.
-    #[serde(default)]
+    /// The hooks whose Jobs a guest of 0.1.0 asks for. Only a replay takes any, since only a hook file makes a Job.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub jobs: Vec<JobCall>,
 }
 

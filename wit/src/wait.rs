@@ -63,11 +63,11 @@ pub enum Until {
 /// What was last known of a target.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct TargetState {
+pub struct TargetState<Object = Value> {
     /// Whether the awaited state was reached.
     pub met: bool,
     /// The objects that count: those that are present, or those that have yet to go.
-    pub objects: Vec<Value>,
+    pub objects: Vec<Object>,
     /// Why it was not reached. A target that was given up because another one failed has no error.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<EffectError>,

@@ -4,7 +4,7 @@ use windlass_contract::error::Reason;
 
 use crate::error::{Error, Result};
 use crate::object::Object;
-use crate::write::{Write, send_all_detailed};
+use crate::write::{Write, send_all};
 
 /// How often a write is decided and sent for an object that keeps changing.
 const ATTEMPTS: usize = 5;
@@ -78,15 +78,12 @@ pub fn write_all(
                 }
                 Ok(None) => ended.push(Attempt::new(object, Ok(Written::NotNeeded))),
                 Err(refusal) => {
-                    let error = Error {
-                        reason: Reason::Invalid,
-                        message: refusal.to_string(),
-                    };
+                    let error = Error::new(Reason::Invalid, refusal.to_string());
                     ended.push(Attempt::new(object, Err(error)));
                 }
             }
         }
-        let answers = send_all_detailed(&writes);
+        let answers = send_all(&writes);
         for ((object, write), answer) in targets.into_iter().zip(&writes).zip(answers) {
             let may_have_landed = answer.as_ref().is_err_and(|error| error.uncertain);
             let result = match answer {
@@ -104,7 +101,7 @@ pub fn write_all(
                         Err(error) => Err(error),
                     }
                 }
-                answer => Written::of(write, answer.map_err(Error::from)),
+                answer => Written::of(write, answer),
             };
             ended.push(Attempt {
                 may_have_landed: may_have_landed && result.is_err(),

@@ -8,10 +8,9 @@ use windlass_contract::description::Description;
 use windlass_contract::feature;
 use windlass_contract::manifest;
 use windlass_contract::manifest::{Manifest, Migrations, TaskKind};
-use windlass_contract::task::{Failure, Input, JobCall, Rendered};
+use windlass_contract::task::{Failure, Input, Rendered};
 
 use crate::error::Result;
-use crate::job::Job;
 use crate::needs::Needs;
 
 /// The tasks of one chart. Hand the function that builds it to [`export!`](crate::export).
@@ -113,7 +112,7 @@ impl Guest {
             (Some(functions), Ok(number)) => (functions.needs)(number, input)?,
             _ => self.needs_of(self.find(task)?, input)?,
         };
-        // `Write::send_detailed` relies on it, and any task may call that.
+        // `Write::send` relies on it, and any task may call that.
         Ok(needs.requires(feature::UNCERTAIN_WRITES).0)
     }
 
@@ -210,12 +209,6 @@ impl Ledger {
         self.0.external.insert(number, why.to_owned());
         self
     }
-
-    /// What the Job that runs the migrations needs.
-    pub fn job(mut self, job: Job) -> Self {
-        self.0.job = job.0;
-        self
-    }
 }
 
 /// A helper, a hook or a migration: a function that states its needs, and one that runs it.
@@ -231,7 +224,7 @@ impl Ledger {
 ///     "drop-cache",
 ///     "Deletes the cache",
 ///     |input| Ok(Needs::new().allow(&[Delete], &cache(input))),
-///     |input| Tally::send([cache(input).delete()]).strict(),
+///     |input| Ok(cache(input).delete().send().optional().map(drop)?),
 /// );
 /// ```
 #[derive(Serialize)]
@@ -317,26 +310,9 @@ impl Output {
 
     /// Kubernetes objects, each a document of its own.
     pub fn objects(objects: Vec<Value>) -> Self {
-        Self::objects_and_jobs(objects, [])
-    }
-
-    /// Objects, followed by a Job for each pair of one of this guest's hooks and its values. The
-    /// host builds them as `windlass job` does, less the service account, RBAC and companions.
-    pub fn objects_and_jobs<'a>(
-        objects: Vec<Value>,
-        jobs: impl IntoIterator<Item = (&'a str, Value)>,
-    ) -> Self {
-        let jobs = jobs
-            .into_iter()
-            .map(|(task, values)| JobCall {
-                task: task.to_owned(),
-                values,
-            })
-            .collect();
         Self(Rendered {
-            value: Value::Null,
             objects: Some(objects),
-            jobs,
+            ..Rendered::default()
         })
     }
 }

@@ -25,17 +25,16 @@
 
 #[doc(hidden)]
 pub mod abi;
-mod api;
 mod attempt;
 #[doc(hidden)]
 pub mod bindings;
+pub mod discovery;
 mod error;
 mod field;
 mod files;
 mod guest;
 #[doc(hidden)]
 pub mod host;
-mod job;
 mod needs;
 mod object;
 mod objects;
@@ -52,26 +51,25 @@ mod wait;
 mod write;
 
 pub use serde_json::{self, Value, json};
-pub use windlass_contract::error::{EffectError, Reason};
+pub use windlass_contract::answer::Api;
+pub use windlass_contract::error::Reason;
 pub use windlass_contract::feature;
 pub use windlass_contract::rule::Verb;
 pub use windlass_contract::task::{Failure, Input};
 pub use windlass_contract::write::Propagation;
 
-pub use crate::api::Api;
 pub use crate::attempt::{Attempt, Written, write_all};
 pub use crate::error::{Error, Result, ResultExt};
 pub use crate::field::Field;
 pub use crate::files::{parse_yaml, read_file};
 pub use crate::guest::{Guest, Ledger, MigrationsFromValues, Output, Task};
-pub use crate::job::Job;
 pub use crate::needs::Needs;
 pub use crate::object::Object;
 pub use crate::objects::Objects;
 pub use crate::patch::Patch;
 pub use crate::read::{get_all, list_all};
 pub use crate::tally::Tally;
-pub use crate::wait::{Bound, Target, TargetState, Test, Wait, Waited};
+pub use crate::wait::{Bound, Target, Test, Wait, Waited};
 pub use crate::write::{Write, send_all};
 
 /// The names that most tasks use.
@@ -80,7 +78,7 @@ pub mod prelude {
 
     pub use crate::Verb::*;
     pub use crate::{
-        Bound, Error, Failure, Field, Guest, Input, Job, Ledger, Needs, Object, Objects, Output,
-        Patch, Reason, Result, ResultExt, Tally, Task, Test, Value, Wait, Write, json, report,
+        Bound, Error, Failure, Field, Guest, Input, Ledger, Needs, Object, Objects, Output, Patch,
+        Reason, Result, ResultExt, Tally, Task, Test, Value, Wait, Write, json, report,
     };
 }

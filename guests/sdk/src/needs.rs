@@ -8,11 +8,10 @@ use windlass_contract::names::{in_group, split_api_version};
 use windlass_contract::rule::{Rule, Verb};
 
 use crate::field::Field;
-use crate::job::Job;
 use crate::objects::Objects;
 use crate::wait::Bound;
 
-/// A task's grant, waits, secrets and Job. The host refuses any request that the grant does not
+/// A task's grant, waits and secrets. The host refuses any request that the grant does not
 /// cover.
 ///
 /// ```
@@ -73,7 +72,7 @@ impl Needs {
     }
 
     /// Allows the server-side apply of one manifest, whose resource only
-    /// [`Api::of_kind`](crate::Api::of_kind) can tell. The namespace counts only if the kind is
+    /// [`api_of_kind`](crate::discovery::api_of_kind) can tell. The namespace counts only if the kind is
     /// namespaced.
     pub fn allow_apply(
         mut self,
@@ -156,14 +155,6 @@ impl Needs {
             .accepted_findings
             .insert(name.to_owned(), reason.to_owned());
         self
-    }
-
-    /// What the Job that runs the task needs.
-    pub fn job(self, job: Job) -> Self {
-        Self(Description {
-            job: job.0,
-            ..self.0
-        })
     }
 }
 

@@ -57,7 +57,7 @@ impl Objects {
         std::iter::from_fn(move || {
             let page = match first.take() {
                 Some(page) => page,
-                None => perform(self.page_after(Some(after.take()?))).map_err(Error::from),
+                None => perform(self.page_after(Some(after.take()?))),
             };
             Some(page.map(|Page { items, next }| {
                 after = next;

@@ -7,7 +7,6 @@ use windlass_contract::task::Failure;
 use crate::attempt::{Attempt, Written};
 use crate::error::{Error, Result};
 use crate::report;
-use crate::write::{Write, send_all};
 
 /// How a number of writes went. Every one has been tried; end with a failure policy.
 ///
@@ -30,33 +29,6 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// Sends writes concurrently. A patch or deletion of an object that is gone is skipped.
-    ///
-    /// A conflict is a failure here, as there is nothing to decide again with. For writes that
-    /// follow from a read, use [`Objects::update`](crate::Objects::update) or
-    /// [`write_all`](crate::write_all).
-    pub fn send(writes: impl IntoIterator<Item = Write>) -> Self {
-        let writes: Vec<Write> = writes.into_iter().collect();
-        Self::count(
-            writes
-                .iter()
-                .zip(send_all(&writes))
-                .map(|(write, answer)| Written::of(write, answer)),
-        )
-    }
-
-    fn count(results: impl Iterator<Item = Result<Written, Error>>) -> Self {
-        let mut tally = Self::default();
-        for result in results {
-            match result {
-                Ok(Written::Done) => tally.changed += 1,
-                Ok(Written::NotNeeded | Written::Gone) => tally.skipped += 1,
-                Err(error) => tally.errors.push(error),
-            }
-        }
-        tally
-    }
-
     /// Logs the counts, as in `2 pinned, 5 skipped, 0 failed`.
     pub fn counted_as(self, changed: &str) -> Self {
         report::info(format!(
@@ -116,7 +88,15 @@ impl Add for Tally {
 
 impl From<Vec<Attempt>> for Tally {
     fn from(attempts: Vec<Attempt>) -> Self {
-        Self::count(attempts.into_iter().map(|attempt| attempt.result))
+        let mut tally = Self::default();
+        for attempt in attempts {
+            match attempt.result {
+                Ok(Written::Done) => tally.changed += 1,
+                Ok(Written::NotNeeded | Written::Gone) => tally.skipped += 1,
+                Err(error) => tally.errors.push(error),
+            }
+        }
+        tally
     }
 }
 

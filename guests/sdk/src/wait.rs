@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::Reason;
-use windlass_contract::wait::Until;
+use windlass_contract::wait::{TargetState, Until};
 use windlass_contract::{test, wait};
 
 use crate::error::{Error, Result};
@@ -193,7 +193,7 @@ impl Wait {
 
     /// Waits. The error is for a wait that could not begin, or that the end of the run cut short.
     pub fn run(&self) -> Result<Waited, Error> {
-        let states: Vec<wait::TargetState> = perform(Effect::Wait(self.request.clone()))?;
+        let states: Vec<TargetState> = perform(Effect::Wait(self.request.clone()))?;
         let targets = self
             .awaited
             .iter()
@@ -201,7 +201,8 @@ impl Wait {
             .map(|(objects, state)| TargetState {
                 met: state.met,
                 objects: objects.objects_in(state.objects),
-                error: state.error.map(Error::from),
+                error: state.error,
+                passed_over: state.passed_over,
             });
         Ok(Waited {
             targets: targets.collect(),
@@ -219,21 +220,8 @@ impl Wait {
 #[must_use = "a wait that returns may have expired or been refused"]
 #[non_exhaustive]
 pub struct Waited {
-    /// Each target's last state, in order.
-    pub targets: Vec<TargetState>,
-}
-
-/// What was last known of a target.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct TargetState {
-    /// Whether its condition held.
-    pub met: bool,
-    /// For `present`, the objects that are there. Otherwise those that hold the wait up.
-    pub objects: Vec<Object>,
-    /// Why it is not met: [`Reason::WaitExpired`], or the read that failed. It is `None` for a
-    /// target that was given up because another was refused.
-    pub error: Option<Error>,
+    /// Each target's last state, in order: whether it was `met`, the `objects` that count, and its `error`.
+    pub targets: Vec<TargetState<Object>>,
 }
 
 impl Waited {
@@ -252,10 +240,7 @@ impl Waited {
             return Ok(());
         };
         let messages: Vec<&str> = errors.iter().map(|error| error.message.as_str()).collect();
-        Err(Error {
-            reason: worst.reason,
-            message: messages.join("; "),
-        })
+        Err(Error::new(worst.reason, messages.join("; ")))
     }
 }
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use windlass_contract::answer::Uncertain;
 use windlass_contract::effect::Effect;
-use windlass_contract::error::{EffectError, EffectResult};
+use windlass_contract::error::EffectResult;
 use windlass_contract::write;
 use windlass_contract::write::{Action, Propagation};
 
@@ -162,14 +162,9 @@ impl Write {
     }
 
     /// Sends it. Where a missing object is no failure, follow with
-    /// [`optional`](crate::ResultExt::optional).
+    /// [`optional`](crate::ResultExt::optional). The error's `uncertain` says whether the write may
+    /// have landed all the same, as when its reply was lost.
     pub fn send(&self) -> Result<Object, Error> {
-        self.send_detailed().map_err(Error::from)
-    }
-
-    /// Sends it. The error's `uncertain` says whether the write may have landed all the same, as
-    /// when its reply was lost.
-    pub fn send_detailed(&self) -> Result<Object, EffectError> {
         self.answered(perform(self.effect()))
     }
 
@@ -211,14 +206,7 @@ impl From<Write> for write::Write {
 ///
 /// Two writes that come from one [`Object`] are sent one after the other, since the second needs
 /// the version that the first leaves.
-pub fn send_all(writes: &[Write]) -> Vec<Result<Object, Error>> {
-    send_all_detailed(writes)
-        .into_iter()
-        .map(|answer| answer.map_err(Error::from))
-        .collect()
-}
-
-pub(crate) fn send_all_detailed(mut writes: &[Write]) -> Vec<EffectResult<Object>> {
+pub fn send_all(mut writes: &[Write]) -> Vec<Result<Object, Error>> {
     let mut results = Vec::with_capacity(writes.len());
     while !writes.is_empty() {
         let mut objects = BTreeSet::new();

@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use windlass_contract::object::{unlisted, with_last_line_ended};
+use windlass_sdk::discovery::api_of_kind;
 use windlass_sdk::prelude::*;
 use windlass_sdk::{Api, parse_yaml, read_file, send_all};
 
@@ -150,21 +151,23 @@ impl Manifest {
     }
 
     fn discover(&self) -> Result<Api, Error> {
-        Api::of_kind(&self.api_version, &self.kind)?.ok_or_else(|| Error {
-            reason: Reason::NotInstalled,
-            message: format!("the cluster does not serve it in {}", self.api_version),
+        api_of_kind(&self.api_version, &self.kind)?.ok_or_else(|| {
+            Error::new(
+                Reason::NotInstalled,
+                format!("the cluster does not serve it in {}", self.api_version),
+            )
         })
     }
 
     /// A failure to discover the kind, as a failure to apply this object.
     fn explain(&self, error: &Error) -> Error {
-        Error {
-            reason: error.reason,
-            message: format!(
+        Error::new(
+            error.reason,
+            format!(
                 "cannot apply {} {}: {}",
                 self.kind, self.name, error.message
             ),
-        }
+        )
     }
 
     fn write(&self, api: &Api) -> Write {
@@ -174,7 +177,7 @@ impl Manifest {
         if let Some(metadata) = object["metadata"].as_object_mut() {
             metadata.remove("namespace");
         }
-        api.object(&self.namespace, &self.name).apply(object)
+        Objects::one_of(api, &self.namespace, &self.name).apply(object)
     }
 }
 

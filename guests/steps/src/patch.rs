@@ -97,10 +97,7 @@ impl Merge {
                 let message = format!(
                     "cannot patch {address}: not found; add `optional: true` if it may be missing"
                 );
-                Some(Error {
-                    reason: Reason::NotFound,
-                    message,
-                })
+                Some(Error::new(Reason::NotFound, message))
             }
             Outcome::Written(_) | Outcome::Missing(_) => None,
             Outcome::Failed(error) => Some(error),

@@ -91,8 +91,7 @@ impl Step {
 
 /// What the whole list needs.
 pub fn needs(input: &Input) -> Result<Needs> {
-    let job = Job::new().values(json!({"steps": input.values["steps"]}));
-    let mut needs = Needs::new().reads_values(&["steps"]).job(job);
+    let mut needs = Needs::new().reads_values(&["steps"]);
     for step in Step::parse_all(input)? {
         needs = step.needs(needs);
     }

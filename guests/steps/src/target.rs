@@ -200,10 +200,10 @@ impl Target {
             }
             _ => return Ok(true),
         };
-        Err(Error {
-            reason: Reason::Invalid,
-            message: format!("{} {misfit}", self.resource),
-        })
+        Err(Error::new(
+            Reason::Invalid,
+            format!("{} {misfit}", self.resource),
+        ))
     }
 
     /// Whether there can be any objects. A resource that is not served is an error unless
@@ -218,10 +218,7 @@ impl Target {
                 "give `plural.group`, and `optional: true` if it may be missing".to_owned()
             });
             let message = format!("{message}; {advice}");
-            return Err(Error {
-                reason: Reason::NotInstalled,
-                message,
-            });
+            return Err(Error::new(Reason::NotInstalled, message));
         }
         report::info(message);
         Ok(false)

@@ -60,10 +60,7 @@ impl Await {
             for page in candidates.pages() {
                 for object in page? {
                     if let Err(slip) = self.target.filter.check_spelling(&object) {
-                        return Err(Error {
-                            reason: Reason::Invalid,
-                            message: slip.to_string(),
-                        });
+                        return Err(Error::new(Reason::Invalid, slip.to_string()));
                     }
                 }
             }

@@ -61,15 +61,10 @@ impl Inspect {
                 json!({"name": task.name, "kind": task.kind, "about": task.about, "needs": needs.ok().flatten()}),
             );
         }
-        // `windlass job` shows the ledger's Job.
-        let mut ledger = json!(guest.ledger());
-        if let Some(fields) = ledger.as_object_mut() {
-            fields.remove("job");
-        }
         terminal.result(
             "guest",
             text,
-            &json!({"name": guest.name(), "digest": guest.digest(), "ledger": ledger, "tasks": tasks}),
+            &json!({"name": guest.name(), "digest": guest.digest(), "ledger": guest.ledger(), "tasks": tasks}),
         )
     }
 

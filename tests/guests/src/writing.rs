@@ -36,7 +36,7 @@ fn map(input: &Input) -> Objects {
 
 fn doubtful_write(input: &Input) -> Result {
     let write = map(input).json_patch(json!([{"op": "add", "path": "/data", "value": {"k": "v"}}]));
-    if let Err(error) = write.send_detailed() {
+    if let Err(error) = write.send() {
         report::info(format!(
             "{:?}, uncertain: {}",
             error.reason, error.uncertain
@@ -49,11 +49,13 @@ fn three_writes(input: &Input) -> Result {
     let map = map(input)
         .get()?
         .ok_or_else(|| Failure::new("there is no ConfigMap"))?;
-    Tally::send([
+    let writes = [
         map.patch(Field::at("/data/first").set("1")),
         map.patch(Field::at("/data/second").set("2")),
-    ])
-    .strict()?;
+    ];
+    for answer in windlass_sdk::send_all(&writes) {
+        answer?;
+    }
     map.delete().send()?;
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Finding the API that serves a kind named in a manifest.
 
 use windlass_sdk::Api;
+use windlass_sdk::discovery::api_of_kind;
 use windlass_sdk::prelude::*;
 
 /// Whether the cluster serves a kind.
@@ -18,7 +19,7 @@ impl Served {
         if api_version.is_empty() || kind.is_empty() {
             return Ok(Self::No);
         }
-        if let Some(api) = Api::of_kind(api_version, kind)? {
+        if let Some(api) = api_of_kind(api_version, kind)? {
             return Ok(Self::AsNamed(api));
         }
         let api = Objects::resource_named(&usual_resource(api_version, kind)).discover()?;

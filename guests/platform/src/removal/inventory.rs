@@ -47,7 +47,7 @@ impl Inventory {
                 Served::No => continue,
             };
             for entry in entries.into_iter().filter(|entry| !entry.name.is_empty()) {
-                let address = api.object(&entry.namespace, &entry.name).metadata_only();
+                let address = Objects::one_of(&api, &entry.namespace, &entry.name).metadata_only();
                 if entry.kept {
                     to_keep.push(address);
                 } else {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use windlass_sdk::prelude::*;
-use windlass_sdk::{Target, TargetState};
+use windlass_sdk::{Target, Waited};
 
 use crate::removal::item::{Item, Items};
 use crate::removal::packages::PACKAGES;
@@ -51,10 +51,10 @@ fn wait_for_releases(plan: &Plan) -> Result {
     let releases = plan.releases.iter().map(|release| &release.item);
     // Whole objects are watched, because the status of a stuck release is reported.
     let targets = gone_targets(releases, |whole_objects| whole_objects);
-    let Some(stuck) = states_if_expired(Wait::new(UNTIL_RELEASES_GO, targets))? else {
+    let Some(stuck) = answer_if_expired(Wait::new(UNTIL_RELEASES_GO, targets))? else {
         return Ok(());
     };
-    for release in stuck.iter().flat_map(|state| &state.objects) {
+    for release in stuck.targets.iter().flat_map(|state| &state.objects) {
         let message = ready_message(release).unwrap_or("no message");
         let finalizers = release.finalizers().join(", ");
         report::problem(format!(
@@ -88,12 +88,13 @@ fn check_nothing_is_left(plan: &Plan) -> Result {
     );
     let object_target_count = targets.len();
     targets.extend(stored_revisions(&storages)?.iter().map(Revision::purged));
-    let Some(mut states) = states_if_expired(Wait::new(UNTIL_UNINSTALLED, targets))? else {
+    let Some(waited) = answer_if_expired(Wait::new(UNTIL_UNINSTALLED, targets))? else {
         return Ok(());
     };
 
     // An uninstall that keeps its history leaves older revisions, so the wait can expire on
     // records that do not matter. Their states are dropped, and the records are read again.
+    let mut states = waited.targets;
     states.truncate(object_target_count);
     let secrets = stored_revisions(&storages)?
         .into_iter()
@@ -163,12 +164,12 @@ fn gone_targets<'a>(
     targets
 }
 
-/// Runs the wait. Returns the last state of each target if it expired, and `None` if it was met.
-fn states_if_expired(wait: Wait) -> Result<Option<Vec<TargetState>>> {
+/// Runs the wait. Returns its answer if it expired, and `None` if it was met.
+fn answer_if_expired(wait: Wait) -> Result<Option<Waited>> {
     let waited = wait.run()?;
     match waited.result() {
         Ok(()) => Ok(None),
-        Err(error) if error.reason == Reason::WaitExpired => Ok(Some(waited.targets)),
+        Err(error) if error.reason == Reason::WaitExpired => Ok(Some(waited)),
         Err(error) => Err(error.into()),
     }
 }

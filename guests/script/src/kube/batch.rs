@@ -63,10 +63,7 @@ impl Batch {
         let worst = self.errors.iter().min_by_key(|error| !error.ends_the_run());
         let reason = worst.map(|error| error.reason);
         match (Tally::from_iter(self.errors).strict(), reason) {
-            (Err(failure), Some(reason)) => Err(failed(Error {
-                reason,
-                message: failure.to_string(),
-            })),
+            (Err(failure), Some(reason)) => Err(failed(Error::new(reason, failure.to_string()))),
             _ => Ok(self.written.len()),
         }
     }

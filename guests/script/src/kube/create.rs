@@ -3,7 +3,6 @@
 use serde_json::Value as Json;
 use starlark::eval::Evaluator;
 use starlark::values::Value;
-use windlass_contract::answer;
 use windlass_contract::helm::{self, RESOURCE_POLICY};
 use windlass_contract::names::{split_api_version, split_group};
 use windlass_contract::object::ObjectExt;
@@ -67,12 +66,6 @@ impl Manifest {
             .set
             .api_for_name(context)?
             .ok_or_else(|| self.set.not_served())?;
-        let api = answer::Api {
-            resource: api.resource,
-            version: api.version,
-            kind: api.kind,
-            namespaced: api.namespaced,
-        };
         let mut body = self.body.clone();
         body["apiVersion"] = api.api_version().into();
         // Objects in memory may know a resource, and not yet its kind.
@@ -105,9 +98,11 @@ pub fn ensure<'v>(
         Err(error) => return Err(failed(error)),
     };
     set.get(name, context)?.ok_or_else(|| {
-        failed(conflict.unwrap_or_else(|| Error {
-            reason: Reason::NotFound,
-            message: format!("{} was created, and is not found", set.all().named(name)),
+        failed(conflict.unwrap_or_else(|| {
+            Error::new(
+                Reason::NotFound,
+                format!("{} was created, and is not found", set.all().named(name)),
+            )
         }))
     })
 }
@@ -124,19 +119,14 @@ pub fn keep_from_helm(object: Object, context: &Context) -> Result<Object> {
     let keep = || Field::annotation(RESOURCE_POLICY).set("keep");
     let attempt = object.update(|object| is_at_risk(object).then(keep));
     let address = attempt.object.address();
-    let gone = || Error {
-        reason: Reason::NotFound,
-        message: "it has gone".into(),
-    };
+    let gone = || Error::new(Reason::NotFound, "it has gone".into());
     let marked = attempt
         .result
         .and_then(|_| attempt.object.read_again()?.ok_or_else(gone));
     marked.map_err(|error| {
-        failed(Error {
-            reason: error.reason,
-            message: format!(
-                "{address} came from a template, so Helm deletes it once the chart drops that, and `ensure` could not mark it `{RESOURCE_POLICY}: keep`: {error}"
-            ),
-        })
+        let message = format!(
+            "{address} came from a template, so Helm deletes it once the chart drops that, and `ensure` could not mark it `{RESOURCE_POLICY}: keep`: {error}"
+        );
+        failed(Error::new(error.reason, message))
     })
 }

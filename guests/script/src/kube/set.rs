@@ -146,10 +146,10 @@ impl Set {
         } else {
             "; write it as plural.group, with `optional = True` if it may be missing"
         };
-        failed(Error {
-            reason: Reason::NotInstalled,
-            message: format!("the cluster does not serve {}{advice}", self.resource),
-        })
+        failed(Error::new(
+            Reason::NotInstalled,
+            format!("the cluster does not serve {}{advice}", self.resource),
+        ))
     }
 
     /// The rule of `allow` that lets a script use these verbs on the set, or on one of its objects.

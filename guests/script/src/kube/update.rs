@@ -97,8 +97,8 @@ fn pinned(write: Write, read: &Object) -> Write {
 }
 
 fn missing(address: &Objects) -> starlark::Error {
-    failed(Error {
-        reason: Reason::NotFound,
-        message: format!("cannot update {address}: not found"),
-    })
+    failed(Error::new(
+        Reason::NotFound,
+        format!("cannot update {address}: not found"),
+    ))
 }

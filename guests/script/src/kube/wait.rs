@@ -97,12 +97,12 @@ fn until_each_passes<'v>(
         || Ok::<_, starlark::Error>(end.saturating_sub(now()?).max(Duration::from_millis(1)));
     let expired = |why: String| {
         let timeout = humantime::format_duration(timeout);
-        failed(Error {
-            reason: Reason::WaitExpired,
-            message: format!(
+        failed(Error::new(
+            Reason::WaitExpired,
+            format!(
                 "wait for {objects}: expired: {why} (the timeout is {timeout}, or --wait-timeout if that is shorter)"
             ),
-        })
+        ))
     };
     let mut awaited: Option<Object> = None;
     loop {

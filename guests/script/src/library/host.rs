@@ -9,7 +9,7 @@ use starlark::starlark_module;
 use starlark::values::Value;
 use starlark::values::list_or_tuple::UnpackListOrTuple;
 use starlark::values::none::NoneType;
-use windlass_sdk::Api;
+use windlass_sdk::discovery::resources_of;
 use windlass_sdk::tls::{Certificate, Request};
 
 use crate::arguments::{self, must_be};
@@ -30,7 +30,7 @@ pub fn globals(builder: &mut GlobalsBuilder) {
     ) -> starlark::Result<Vec<String>> {
         Context::for_effect(eval)?;
         let group = arguments::text("group", group)?;
-        Api::resources_of(if group == "core" { "" } else { group }).map_err(failed)
+        resources_of(if group == "core" { "" } else { group }).map_err(failed)
     }
 }
 

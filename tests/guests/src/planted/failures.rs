@@ -2,7 +2,7 @@
 
 use windlass_sdk::prelude::*;
 
-use super::shop::{COLOUR, DONE, FINALIZERS, hook, is_mended, maps, needs, send};
+use super::shop::{COLOUR, DONE, FINALIZERS, hook, is_mended, maps, needs, send, send_each};
 
 pub fn tasks() -> Vec<Task> {
     vec![
@@ -74,7 +74,7 @@ fn listed(input: &Input) -> Result<Vec<Object>> {
 }
 
 fn list_as_empty(input: &Input) -> Result {
-    Tally::send(
+    send_each(
         listed(input)?
             .iter()
             .filter_map(|map| map.ensure(DONE.set("affirmative"))),
@@ -166,7 +166,7 @@ fn invalid_label(input: &Input) -> Result {
 }
 
 fn lay_ground(input: &Input) -> Result {
-    let sent = Tally::send([maps(input)
+    let sent = send_each([maps(input)
         .named("ground")
         .apply(json!({"metadata": {"labels": {"ground": "laid"}}}))]);
     if is_mended(input) {
@@ -191,7 +191,7 @@ fn swallow_patch(input: &Input) -> Result {
         .list()?
         .into_iter()
         .filter_map(|map| map.ensure(DONE.set("affirmative")));
-    let sent = Tally::send(patches);
+    let sent = send_each(patches);
     if is_mended(input) {
         sent.strict()
     } else {

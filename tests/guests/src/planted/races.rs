@@ -2,7 +2,7 @@
 
 use windlass_sdk::prelude::*;
 
-use super::shop::{COLOUR, FINALIZERS, ensure, hook, is_mended, maps, send};
+use super::shop::{COLOUR, FINALIZERS, ensure, hook, is_mended, maps, send, send_each};
 
 const OUR_FINALIZER: &str = "example.org/backup";
 
@@ -74,7 +74,7 @@ fn test_then_patch(input: &Input) -> Result {
     }
     let listed = maps(input).list()?;
     let blindly = |map: &Object| Some(map.address().patch(red_to_blue(map)?));
-    Tally::send(listed.iter().filter_map(blindly)).strict()
+    send_each(listed.iter().filter_map(blindly)).strict()
 }
 
 fn stale_retry(input: &Input) -> Result {

@@ -26,7 +26,16 @@ pub fn is_mended(input: &Input) -> bool {
 
 /// Sends a write, of which the object may be gone.
 pub fn send(write: Write) -> Result {
-    Tally::send([write]).strict()
+    send_each([write]).strict()
+}
+
+/// Sends writes at once, and never decides again after a conflict.
+pub fn send_each(writes: impl IntoIterator<Item = Write>) -> Tally {
+    let writes: Vec<Write> = writes.into_iter().collect();
+    let answers = windlass_sdk::send_all(&writes).into_iter();
+    answers
+        .filter_map(|answer| answer.optional().err())
+        .collect()
 }
 
 /// Creates a ConfigMap, unless there is one.
