@@ -18,7 +18,7 @@ use crate::destination::Destination;
 use crate::guest::Guest;
 
 /// One call of a guest. Build it, and then [`run`](Self::run) it, or derive its [`rbac`](Self::rbac), its
-/// [`Job`](crate::Job) or a [`Sweep`](crate::Sweep).
+/// [`hook_file`](Self::hook_file) or a [`Sweep`](crate::Sweep).
 ///
 /// ```
 /// use serde_json::json;
@@ -45,13 +45,11 @@ pub struct Call {
     pub(crate) default_namespace: Option<String>,
     pub(crate) values: Values,
     pub(crate) files: Option<PathBuf>,
-    pub(crate) packed_files: Option<PathBuf>,
     pub(crate) hook: Option<String>,
     pub(crate) job: Option<String>,
     pub(crate) destination: Option<Destination>,
     pub(crate) dry_run: bool,
     pub(crate) bounds: Bounds,
-    pub(crate) image: Option<String>,
     pub(crate) record: Option<PathBuf>,
     pub(crate) keep_secrets: bool,
     pub(crate) ceiling: Option<Ceiling>,
@@ -90,13 +88,11 @@ impl Call {
             default_namespace: None,
             values: Values::new(),
             files: None,
-            packed_files: None,
             hook: None,
             job: None,
             destination: None,
             dry_run: false,
             bounds: Bounds::default(),
-            image: None,
             record: None,
             keep_secrets: false,
             ceiling: None,
@@ -146,14 +142,6 @@ impl Call {
     pub fn files(self, folder: impl AsRef<Path>) -> Self {
         Self {
             files: Some(folder.as_ref().to_owned()),
-            ..self
-        }
-    }
-
-    /// The files that the guest may read, in the one file that a [`Job`](crate::Job) packs them into when they are large.
-    pub fn packed_files(self, file: impl AsRef<Path>) -> Self {
-        Self {
-            packed_files: Some(file.as_ref().to_owned()),
             ..self
         }
     }
@@ -216,14 +204,6 @@ impl Call {
     pub fn concurrency(mut self, requests: usize) -> Self {
         self.bounds.concurrency = Some(requests);
         self
-    }
-
-    /// The image of the Jobs that the call prints: `windlass:` and this version by default.
-    pub fn image(self, image: impl Into<String>) -> Self {
-        Self {
-            image: Some(image.into()),
-            ..self
-        }
     }
 
     /// Records the run to this file.

@@ -59,7 +59,7 @@ impl Call {
     }
 
     /// Runs a plan, and closes its recording. A helper's objects end in a stand-in for each of its Jobs, which
-    /// are returned too: their form is the host's, and must not bind a recording to one version of it.
+    /// are returned too. Only a guest of 0.1.0 asks for any, and its recordings hold them in that form.
     pub(crate) async fn execute(
         &self,
         plan: &Plan,

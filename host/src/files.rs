@@ -27,13 +27,6 @@ impl Files {
         })
     }
 
-    /// The files that a Job carries as one: a JSON map from each path to its text.
-    pub fn unpack(packed: &Path) -> Result<Self, Error> {
-        let text = text::read_file(packed, limits::DUMP)?;
-        let read = serde_json::from_str(&text).map_err(|error| Error::file(packed, error))?;
-        Ok(Self::recorded(read))
-    }
-
     pub fn recorded(read: BTreeMap<String, String>) -> Self {
         Self {
             read: read.into(),

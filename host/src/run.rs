@@ -2,6 +2,7 @@
 
 use std::time::SystemTime;
 
+use windlass_contract::task::JobCall;
 use windlass_contract::write::Write;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
@@ -11,7 +12,6 @@ use windlass_core::record::replay::Replay;
 
 use crate::call::Call;
 use crate::cluster::{Cluster, Source};
-use crate::deploy::job::jobs_of_helper;
 use crate::execute::Stage;
 use crate::files::Files;
 use crate::plan::Plan;
@@ -38,9 +38,13 @@ impl Call {
         };
         let started = SystemTime::now();
         let (mut outcome, jobs) = self.execute(&plan, stage).await?;
+        if let Some(job) = jobs.first()
+            && !matches!(cluster.0, Source::Recording(_))
+        {
+            return Err(self.refusal_of(job));
+        }
         if let Some(Output::Objects(objects)) = &mut outcome.output {
             objects.truncate(objects.len() - jobs.len());
-            objects.extend(jobs_of_helper(&self, &plan, jobs)?);
         }
         if let Some(destination) = &self.destination
             && let Some(result) = outcome.output.take()
@@ -125,6 +129,15 @@ impl Call {
         let mut plan = self.plan()?;
         plan.input.hook = self.hook.clone().unwrap_or_default();
         Ok(plan)
+    }
+
+    /// A helper's objects without its Jobs would pass for the whole result.
+    fn refusal_of(&self, JobCall { task, .. }: &JobCall) -> Error {
+        let guest = self.guest.origin();
+        Error::Usage(format!(
+            "the helper returns a Job for {task}, and a hook file takes the place of that: {{phases: [], guest: {guest}, task: {task}, values: VALUES, allow: RULES}}. \
+             `windlass job {guest} {task} --hook none --hook-file` prints it whole. Then have the helper return only its objects"
+        ))
     }
 
     /// Checks that the caller's input is the recorded one. The guest then gets it as recorded, placeholders and all.

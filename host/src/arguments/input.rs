@@ -45,9 +45,9 @@ pub struct Input {
     /// The one folder that the guest may read
     #[arg(long, value_name = "DIR")]
     files: Option<PathBuf>,
-    /// Those files as one, which is how a Job carries them when they are large
-    #[arg(long, value_name = "FILE", conflicts_with = "files", hide = true)]
-    packed_files: Option<PathBuf>,
+    /// Refused, with what takes its place
+    #[arg(long, hide = true, value_parser = refuse_packed_files)]
+    packed_files: Option<String>,
     /// Keep every write in memory, and print the diff
     #[arg(long)]
     dry_run: bool,
@@ -65,7 +65,6 @@ impl Input {
             .with(self.release.as_ref(), Call::release)
             .with(self.namespace.as_ref(), Call::namespace)
             .with(self.files.as_ref(), Call::files)
-            .with(self.packed_files.as_ref(), Call::packed_files)
     }
 
     pub fn values(&self) -> Result<Values, Error> {
@@ -104,4 +103,10 @@ impl Input {
         paths.extend(self.files.clone());
         Ok(paths)
     }
+}
+
+fn refuse_packed_files(_: &str) -> Result<String, &'static str> {
+    Err(
+        "a hook file takes the place of this Job, and carries compressed files as they are; print it with `windlass job --hook-file`",
+    )
 }

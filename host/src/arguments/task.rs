@@ -24,8 +24,8 @@ pub enum TaskCommand<More: Args> {
         guest: GuestArg,
         /// The helper
         task: String,
-        /// The image of the Jobs that the helper prints
-        #[arg(long, env = "WINDLASS_IMAGE")]
+        /// Has no effect. The Jobs of a chart with the library of 0.1.0 pass it
+        #[arg(long, hide = true)]
         image: Option<String>,
         #[command(flatten)]
         running: Running<More>,
@@ -114,11 +114,9 @@ impl<More: Args> TaskCommand<More> {
     /// The call that the arguments add up to. This reads the files that they name.
     pub fn call(&self, guest: &Guest) -> Result<Call, Error> {
         let call = match self {
-            Self::Render {
-                task, image, into, ..
-            } => Call::render(guest, task)
-                .with(image.as_ref(), Call::image)
-                .with(into.destination(), Call::store_in),
+            Self::Render { task, into, .. } => {
+                Call::render(guest, task).with(into.destination(), Call::store_in)
+            }
             Self::Run { task, .. } => Call::hook(guest, task),
             Self::Migrate { to, from, .. } => {
                 Call::migrate(guest, *to).with(*from, Call::first_migration)

@@ -31,10 +31,9 @@ impl Call {
         let mut input = Input::new(&release, namespace, self.values.to_value());
         input.dry_run = self.dry_run;
         input.repeated_keys = self.values.repeated_keys().to_vec();
-        let files = match (&self.packed_files, &self.files) {
-            (Some(packed), _) => Files::unpack(packed)?,
-            (None, Some(folder)) => Files::open(folder)?,
-            (None, None) => Files::default(),
+        let files = match &self.files {
+            Some(folder) => Files::open(folder)?,
+            None => Files::default(),
         };
         marks::take_from_hook_file(self.guest.name(), &mut input)?;
         let marks = Marks::read(self.guest.name(), &input.values)?;

@@ -16,7 +16,7 @@ use crate::loader::Loader;
 use crate::rehearse::container::Container;
 
 /// The flags that name a file.
-const FILES: &[&str] = &["values", "files", "packed-files", "allow"];
+const FILES: &[&str] = &["values", "files", "allow"];
 
 /// The flags that reach nothing on this machine; a rehearsal records nothing. Any other is refused, as a new one is
 /// until it is listed here.
