@@ -9,9 +9,11 @@ use futures::StreamExt;
 use indicatif::ProgressBar;
 use kube::api::{DynamicObject, Patch, PatchParams};
 use kube::core::GroupVersionKind;
-use kube::{Api, Client, Config, ResourceExt};
+use kube::{Api, Client, ResourceExt};
 use serde_json::Value;
-use windlass::{Call, CancellationToken, Cluster, Event, Guest, Outcome, Output, Values};
+use windlass::{
+    Call, CancellationToken, Cluster, Event, Guest, Kubeconfig, Outcome, Output, Values,
+};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -20,9 +22,7 @@ async fn main() -> Result<()> {
     else {
         bail!("usage: installer VERSION RELEASE NAMESPACE VALUES")
     };
-    let mut config = Config::infer().await?;
-    config.default_retry = false;
-    let client = Client::try_from(config)?;
+    let client = Kubeconfig::new().client().await?;
     let cluster = Cluster::live(client.clone());
 
     let migrate = Call::migrate(&Guest::bundled("platform")?, Some(version.parse()?));

@@ -4,18 +4,21 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use futures::FutureExt;
+use futures::{FutureExt, TryFutureExt};
 use kube::Client;
 use windlass_core::backend::Backend;
+use windlass_core::error::{Cause, Error};
 use windlass_core::store::snapshot::Snapshot;
+use windlass_kube::kubeconfig::choice::Kubeconfig;
 use windlass_kube::transport::Connection;
 
 /// What a [`Call`](crate::Call) runs against. Clones share one connection.
 ///
 /// ```no_run
-/// use windlass::{Cluster, Snapshot};
+/// use windlass::{Cluster, Kubeconfig, Snapshot};
 ///
 /// # fn clusters(client: kube::Client) -> Result<(), windlass::Error> {
+/// let staging = Cluster::from_kubeconfig(Kubeconfig::new().context("staging"));
 /// let live = Cluster::live(client);
 /// let dumped = Cluster::in_memory(Snapshot::read(["dump.yaml"])?);
 /// let recorded = Cluster::replay("upgrade.jsonl");
@@ -35,8 +38,20 @@ pub(crate) enum Source {
 }
 
 impl Cluster {
-    /// The cluster behind a client. windlass retries by itself, where that is safe, so build the client from a
-    /// `kube::Config` whose `default_retry` is off.
+    /// The cluster that a [`Kubeconfig`] leads to. Nothing is read until a task asks for the cluster, and what is wrong
+    /// then is that run's [`Error::Kubeconfig`].
+    pub fn from_kubeconfig(kubeconfig: Kubeconfig) -> Self {
+        let connect = async move {
+            kubeconfig.client().await.map_err(|error| match error {
+                Error::Kubeconfig(cause) => cause,
+                other => Arc::new(other),
+            })
+        };
+        Self(Source::Live(connect.boxed().shared()))
+    }
+
+    /// The cluster behind a client. windlass retries by itself, where that is safe, so take the client from
+    /// [`Kubeconfig::client`], or build it from a `kube::Config` whose `default_retry` is off.
     pub fn live(client: Client) -> Self {
         Self::on_demand(async { Ok(client) })
     }
@@ -44,9 +59,9 @@ impl Cluster {
     /// As [`live`](Self::live), but the client is made only once a task asks for the cluster. The error says why
     /// there is none.
     pub fn on_demand(
-        connect: impl Future<Output = Result<Client, String>> + Send + 'static,
+        connect: impl Future<Output = Result<Client, Cause>> + Send + 'static,
     ) -> Self {
-        Self(Source::Live(connect.boxed().shared()))
+        Self(Source::Live(connect.map_err(Arc::from).boxed().shared()))
     }
 
     /// Objects in memory. The run reports what it changes as [`Event::Diff`](crate::Event::Diff).
@@ -55,7 +70,7 @@ impl Cluster {
     }
 
     /// A recording. Anything but the recorded input, effects and outcome is
-    /// [`Error::Diverged`](crate::Error::Diverged).
+    /// [`Error::Diverged`].
     pub fn replay(recording: impl AsRef<Path>) -> Self {
         Self(Source::Recording(recording.as_ref().to_owned()))
     }

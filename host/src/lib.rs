@@ -5,14 +5,14 @@
 //! [`Outcome`].
 //!
 //! ```no_run
-//! use windlass::{Call, Cluster, Guest};
+//! use windlass::{Call, Cluster, Guest, Kubeconfig};
 //!
-//! # async fn upgrade(client: kube::Client) -> Result<(), windlass::Error> {
+//! # async fn upgrade() -> Result<(), windlass::Error> {
 //! let platform = Guest::bundled("platform")?;
 //! let outcome = Call::migrate(&platform, Some(48))
 //!     .record("upgrade.jsonl")
 //!     .on_event(|event| println!("{event:?}"))
-//!     .run(Cluster::live(client))
+//!     .run(Cluster::from_kubeconfig(Kubeconfig::new()))
 //!     .await?;
 //! assert!(outcome.is_done(), "{outcome}");
 //! # Ok(())
@@ -49,7 +49,7 @@ mod task_host;
 
 pub use tokio_util::sync::CancellationToken;
 pub use windlass_contract::manifest::{Ledger, Task, TaskKind};
-pub use windlass_core::error::Error;
+pub use windlass_core::error::{Cause, Error};
 pub use windlass_core::event::Event;
 pub use windlass_core::grant::ceiling::Ceiling;
 pub use windlass_core::outcome::{Outcome, Output, Residue, Status};
@@ -57,6 +57,7 @@ pub use windlass_core::record::story::Story;
 pub use windlass_core::store::snapshot::Snapshot;
 pub use windlass_core::values::Values;
 pub use windlass_core::yaml::{from_yaml, from_yaml_file, to_yaml_documents};
+pub use windlass_kube::kubeconfig::choice::Kubeconfig;
 #[doc(hidden)]
 pub use windlass_wasm::prepare::prepared;
 

@@ -38,6 +38,7 @@ const SLOW_TO_COMPILE: usize = 2 << 20;
 #[must_use]
 pub struct Loader {
     cache: Option<PathBuf>,
+    plain_http: bool,
     on_slow_compile: Option<fn(&str)>,
 }
 
@@ -53,6 +54,11 @@ impl Loader {
             cache: Some(folder.into()),
             ..self
         }
+    }
+
+    /// Whether to talk to every registry without TLS, as `--plain-http` does. A login is then sent in the clear.
+    pub fn plain_http(self, plain_http: bool) -> Self {
+        Self { plain_http, ..self }
     }
 
     /// Calls `notice` with a guest's name or path before it is compiled, if that will take several seconds.
@@ -85,7 +91,7 @@ impl Loader {
         let (name, component) = BUNDLED.into_iter().find(|(bundled, _)| *bundled == name).ok_or_else(|| {
             let names = Self::bundled_names().collect::<Vec<_>>().join(", ");
             let cause = format!("it is no .wasm path, no oci:// reference and none of the bundled guests ({names})");
-            Error::Guest { guest: name.to_owned(), cause }
+            Error::Guest { guest: name.to_owned(), cause: cause.into() }
         })?;
         self.compile(Origin::Bundled(name), component)
     }
@@ -99,6 +105,19 @@ impl Loader {
             },
             component,
         )
+    }
+
+    /// Pushes a guest that was loaded from a file or from bytes to `oci://REGISTRY/REPOSITORY:TAG`, with Docker's
+    /// credentials, and returns the reference that pins it.
+    #[cfg(feature = "oci")]
+    pub async fn push(&self, guest: &Guest, destination: &str) -> Result<String, Error> {
+        let origin = guest.origin();
+        let Origin::Bytes { component, .. } = origin else {
+            return Err(origin.error("only a guest from a .wasm file can be pushed"));
+        };
+        windlass_wasm::oci::push(component, guest.compiled(), destination, self.plain_http)
+            .await
+            .map_err(|cause| Origin::Registry(destination.to_owned()).error(cause))
     }
 
     /// Whether the cache holds this guest, so that loading it compiles nothing.
@@ -116,7 +135,7 @@ impl Loader {
             Ok(component) => self.from_bytes(&source, &component),
             Err(error) => Err(Error::Guest {
                 guest: source,
-                cause: error.to_string(),
+                cause: error.into(),
             }),
         }
     }
@@ -141,7 +160,8 @@ impl Loader {
     #[cfg(feature = "oci")]
     async fn pull(&self, reference: &str) -> Result<Guest, Error> {
         let origin = Origin::Registry(reference.to_owned());
-        let pulled = windlass_wasm::oci::pull(reference, self.cache.as_deref()).await;
+        let pulled =
+            windlass_wasm::oci::pull(reference, self.plain_http, self.cache.as_deref()).await;
         let component = pulled.map_err(|cause| origin.error(cause))?;
         self.compile(origin, &component)
     }
@@ -161,21 +181,5 @@ impl Guest {
     /// Compiles a guest from its component. `source` names it in errors.
     pub fn from_bytes(source: &str, component: &[u8]) -> Result<Self, Error> {
         Loader::new().from_bytes(source, component)
-    }
-
-    /// Pushes a guest that was loaded from a file or from bytes to `oci://REGISTRY/REPOSITORY:TAG`, with Docker's
-    /// credentials, and returns the reference that pins it.
-    #[cfg(feature = "oci")]
-    pub async fn push(&self, destination: &str) -> Result<String, Error> {
-        let Origin::Bytes { component, .. } = self.origin() else {
-            return Err(self
-                .origin()
-                .error("only a guest from a .wasm file can be pushed"));
-        };
-        let pushed = windlass_wasm::oci::push(component, self.compiled(), destination).await;
-        pushed.map_err(|cause| Error::Guest {
-            guest: destination.to_owned(),
-            cause,
-        })
     }
 }

@@ -177,7 +177,7 @@ fn describe(
     for (task, input) in calls {
         let described = sandbox.describe(task, input).map_err(|Unsupported(feature)| {
             let version = env!("CARGO_PKG_VERSION");
-            guest.origin().error(format_args!(
+            guest.origin().error(format!(
                 "its task {task} requires {feature:?}, which windlass {version} lacks; use a newer windlass"
             ))
         })?;

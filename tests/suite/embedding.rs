@@ -1,11 +1,14 @@
 //! The library, as an installer uses it.
 
+use std::io;
 use std::path::Path;
 use std::process::Command;
 
 use futures::StreamExt;
 use serde_json::json;
-use windlass::{Call, CancellationToken, Cluster, Error, Event, Guest, Snapshot, Status};
+use windlass::{
+    Call, CancellationToken, Cluster, Error, Event, Guest, Kubeconfig, Snapshot, Status, Values,
+};
 
 use crate::harness::*;
 
@@ -108,6 +111,40 @@ fn errors_are_typed() {
         lab::RUNTIME.block_on(migrate),
         Err(Error::Kubeconfig(_))
     ));
+}
+
+#[test]
+fn an_error_tells_its_cause_once_and_keeps_it_as_its_source() {
+    let missing = lab::RUNTIME.block_on(loader().load("missing.wasm"));
+    let unread = Values::new().set_file("a=missing.txt");
+    for error in [missing.unwrap_err(), unread.unwrap_err()] {
+        let source = std::error::Error::source(&error).unwrap();
+        let source: &io::Error = source.downcast_ref().unwrap();
+        assert_eq!(source.kind(), io::ErrorKind::NotFound);
+        assert!(error.to_string().ends_with(&source.to_string()), "{error}");
+    }
+    let said = windlass("inspect missing.wasm").exits(2).said();
+    assert_eq!(said.matches("No such file").count(), 1, "{said}");
+}
+
+#[test]
+fn a_kubeconfig_connects_as_its_context_and_its_user() {
+    let lab = lab::borrow();
+    lab.create_all(&unmigrated(1));
+    let migrate = |kubeconfig: Kubeconfig| {
+        let cluster = Cluster::from_kubeconfig(kubeconfig.file(lab.kubeconfig()));
+        lab::RUNTIME.block_on(Call::migrate(&platform(), Some(48)).run(cluster))
+    };
+    let error = migrate(Kubeconfig::new().context("other")).unwrap_err();
+    assert!(matches!(error, Error::Kubeconfig(_)), "{error}");
+    assert!(
+        error.to_string().contains(r#"no context "other""#),
+        "{error}"
+    );
+    let refused = migrate(Kubeconfig::new().impersonate("nobody")).unwrap();
+    assert!(refused.failure.unwrap().contains("nobody"));
+    let outcome = migrate(Kubeconfig::new().context("lab")).unwrap();
+    assert_eq!(outcome.version, Some(48), "{outcome}");
 }
 
 #[test]

@@ -180,13 +180,6 @@ fn a_limit_on_address_space_is_met_or_named() {
         .run()
         .says("limited to 160 MiB (ulimit -v)");
     assert_ne!(ended.status, Some(0));
-
-    let scratch = Scratch::new();
-    let many_maps = format!("a: [{}]", "{a: 1},".repeat(500_000));
-    let dump = scratch.file("dump.yaml", many_maps);
-    within(300, &format!("{render} --objects {dump}"))
-        .exits(1)
-        .says("out of memory; the address space is limited to 300 MiB (ulimit -v)");
 }
 
 #[test]

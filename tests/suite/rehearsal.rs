@@ -25,6 +25,10 @@ fn mark(name: &str, data: Value) -> Value {
     json!([{"patch": {"resource": "configmaps", "name": name, "merge": {"data": data}}}])
 }
 
+/// What a hook that marks the ConfigMap `a` tells where that stands, and where it does not.
+const MARKED: &str = "+   k: v";
+const MISSED: &str = "cannot patch configmaps shop/a: not found";
+
 /// A chart of the ConfigMap `a`, and a hook that changes it.
 fn marking(phase: &str) -> Vec<Value> {
     let mut objects = job(&format!("--hook {phase}"), mark("a", json!({"k": "v"})));
@@ -118,7 +122,8 @@ fn an_uninstall_leaves_what_is_kept_and_what_came_from_crds() {
         ("shop/templates/a.yaml", config_map("a", kept), 0),
     ] {
         let rendered = format!("{hook}---\n# Source: {source}\n{object}\n");
-        windlass("rehearse uninstall").input(rendered).exits(status);
+        let ended = windlass("rehearse uninstall").input(rendered).exits(status);
+        ended.says(if status == 0 { MARKED } else { MISSED });
     }
 }
 
@@ -148,7 +153,8 @@ fn an_upgrade_prunes_the_releases_objects_that_the_chart_no_longer_has() {
             format!("upgrade --objects {}", scratch.objects(&[old])),
             &hook,
         )
-        .exits(status);
+        .exits(status)
+        .says(if status == 0 { MARKED } else { MISSED });
     }
 }
 

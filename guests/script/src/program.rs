@@ -109,7 +109,7 @@ pub fn warm_up() {
 struct Modules<'a> {
     context: &'a Context,
     globals: Globals,
-    /// By path. One that is still loading is `None`.
+    /// The modules by their paths. One that is still loading is `None`.
     loaded: RefCell<BTreeMap<String, Option<FrozenModule>>>,
 }
 

@@ -2,37 +2,46 @@
 
 use std::fmt::Display;
 use std::path::Path;
+use std::sync::Arc;
 
 use windlass_contract::task::Failure;
 
+/// The error below an [`Error`], such as an [`std::io::Error`], or a text where there is none.
+pub type Cause = Box<dyn std::error::Error + Send + Sync>;
+
 /// A call that was wrong, or a replay that diverged. A task that ran and failed is an
 /// [`Outcome`](crate::outcome::Outcome), not an error.
+///
+/// Its message is whole, with all of its causes. Those are its [`source`](std::error::Error::source) too, for a caller
+/// that looks for one by its type.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A file or flag cannot be used. Nothing was written.
-    #[error("{place}: {cause}")]
+    #[error("{place}: {}", with_sources(&**cause))]
     Input {
         /// The file or flag, with the line and column where those are known.
         place: String,
         /// What is wrong with it.
-        cause: String,
+        #[source]
+        cause: Cause,
     },
     /// The guest cannot be loaded, or does not keep the contract. Nothing was written.
-    #[error("guest {guest}: {cause}")]
+    #[error("guest {guest}: {}", on_one_line(with_sources(&**cause)))]
     Guest {
         /// Its name, path or reference.
         guest: String,
         /// What is wrong with it.
-        cause: String,
+        #[source]
+        cause: Cause,
     },
     /// The call cannot work: an unknown task, the task's own parameters, a gap in the migrations,
     /// bounds that do not fit. Nothing was written.
     #[error("{0}")]
     Usage(String),
     /// There are no credentials for a cluster that the task asked for. Nothing was written.
-    #[error("no cluster to ask: {0}")]
-    Kubeconfig(String),
+    #[error("no cluster to ask: {}", with_sources(&**.0))]
+    Kubeconfig(#[source] Arc<dyn std::error::Error + Send + Sync>),
     /// The task failed where only a successful one can give the answer: while describing itself for
     /// a Job, or in the run that a sweep compares the others with.
     #[error("{0}")]
@@ -53,17 +62,34 @@ impl Error {
     }
 
     #[doc(hidden)]
-    pub fn input(place: impl Display, cause: impl Display) -> Self {
+    pub fn input(place: impl Display, cause: impl Into<Cause>) -> Self {
         Self::Input {
             place: place.to_string(),
-            cause: cause.to_string(),
+            cause: cause.into(),
         }
     }
 
     #[doc(hidden)]
-    pub fn file(path: &Path, cause: impl Display) -> Self {
+    pub fn file(path: &Path, cause: impl Into<Cause>) -> Self {
         Self::input(path.display(), cause)
     }
+}
+
+/// An error and its sources, each said once: some errors quote their source, and some do not.
+fn with_sources(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    for source in std::iter::successors(error.source(), |&source| source.source()) {
+        let cause = source.to_string();
+        if !text.contains(&cause) {
+            text = format!("{text}: {cause}");
+        }
+    }
+    text
+}
+
+/// A guest or a registry may have written part of the text.
+fn on_one_line(text: String) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 impl From<Failure> for Error {

@@ -81,8 +81,8 @@ impl Resource {
                 (None, ["status", ..]) => !self.has_status,
                 (None, _) => true,
                 (Some(Subresource::Status), ["status", ..]) => true,
-                // The status of a custom resource takes no metadata with it. That of a built-in one
-                // may.
+                // The status of a custom resource takes no metadata with it. A built-in resource's
+                // status may.
                 (Some(Subresource::Status), ["metadata", ..]) => built_in::contains(&self.resource),
                 (Some(Subresource::Scale), ["spec"] | ["spec", "replicas"]) => true,
                 (Some(_), _) => false,

@@ -64,13 +64,14 @@ pub fn files_at(path: &Path, extensions: &[&str]) -> Result<Vec<PathBuf>, Error>
             Ok(entry) if entry.file_type().is_dir() || !is_wanted(entry.path()) => {}
             Ok(entry) => files.push(entry.into_path()),
             Err(error) => {
-                let place = error.path().unwrap_or(path);
-                match error.io_error() {
-                    // A link that leads nowhere, and would not have been read.
-                    Some(cause) if cause.kind() == io::ErrorKind::NotFound && !is_wanted(place) => {
-                    }
-                    Some(cause) => return Err(Error::file(place, cause)),
-                    None => return Err(Error::file(path, error)),
+                let place = error.path().unwrap_or(path).to_owned();
+                if error.loop_ancestor().is_some() {
+                    return Err(Error::file(path, error));
+                }
+                let cause = error.into_io_error().expect("only a loop is no I/O error");
+                // A link that leads nowhere is no error if it would not have been read.
+                if cause.kind() != io::ErrorKind::NotFound || is_wanted(&place) {
+                    return Err(Error::file(&place, cause));
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! How the windlass host talks to a real apiserver. From the bottom up:
 //!
+//! - `kubeconfig` finds the cluster, and makes a client that is logged in.
 //! - `request` builds what is sent, and `failure` says what a failed request means.
 //! - `transport` makes one exchange, and `sender` repeats it where that is safe.
 //! - `discovery` finds resources, and `server` reads their objects.
@@ -17,6 +18,7 @@ pub mod dry_run;
 mod failure;
 pub mod halt;
 mod handover;
+pub mod kubeconfig;
 mod lease;
 pub mod live;
 mod local;

@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::fmt::Display;
 use std::io::ErrorKind;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::{BoxFuture, Shared};
@@ -22,7 +23,7 @@ use crate::request::Request;
 use crate::warnings::Warnings;
 
 /// The client, made when it is first awaited.
-pub type Connection = Shared<BoxFuture<'static, Result<Client, String>>>;
+pub type Connection = Shared<BoxFuture<'static, Result<Client, Arc<dyn Error + Send + Sync>>>>;
 
 /// Takes the run's secrets out of a text.
 pub type Scrub = Box<dyn Fn(&mut String) + Send + Sync>;
@@ -79,7 +80,8 @@ impl Transport {
 
     /// The body of a successful reply, still to be read.
     pub async fn open(&self, request: &Request) -> Result<Body, Cause> {
-        let client = self.connection.clone().await.map_err(Cause::Unsent)?;
+        let client = self.connection.clone().await;
+        let client = client.map_err(|error| Cause::Unsent(root_cause(&*error)))?;
         let head = http::Request::builder()
             .method(&request.method)
             .uri(&request.url)

@@ -47,7 +47,7 @@ impl Build {
         );
 
         let module = std::fs::read(self.compile()?)?;
-        let module = windlass::prepared(module).map_err(anyhow::Error::msg)?;
+        let module = windlass::prepared(module).map_err(|error| anyhow!("{error:#}"))?;
         let component = wit_component::ComponentEncoder::default()
             .validate(true)
             .module(&module)?

@@ -12,9 +12,11 @@ use crate::init::Init;
 use crate::job::JobFlags;
 use crate::rbac::RbacFlags;
 use crate::rehearse::Rehearse;
+use crate::sweep::SweepFlags;
 use crate::task::{self, LocalFlags};
 use crate::terminal::{Format, Terminal};
-use crate::{build, guests, inspect, new, post_render, prove};
+use crate::test::Test;
+use crate::{build, guests, inspect, new, post_render};
 
 /// Runs a Helm chart's helpers, hooks and migrations as sandboxed, recorded WebAssembly guests
 #[derive(Parser)]
@@ -37,6 +39,9 @@ pub struct Cli {
     /// Show each request and retry, on standard error
     #[arg(short, long, global = true)]
     pub verbose: bool,
+    /// Talk to the registries of oci:// guests without TLS
+    #[arg(long, global = true, env = "WINDLASS_PLAIN_HTTP")]
+    plain_http: bool,
 }
 
 #[derive(Subcommand)]
@@ -76,10 +81,10 @@ Examples:
     #[command(
         after_help = "Example:\n  windlass test tests/recordings --guest shop.wasm --junit report.xml"
     )]
-    Test(prove::Test),
+    Test(Test),
     /// Break every effect in turn, and check that the task copes
     #[command(after_help = "Example:\n  windlass sweep platform --to 48 --objects cluster.yaml")]
-    Sweep(prove::SweepFlags),
+    Sweep(SweepFlags),
     /// Run the helpers that are called in the manifests on standard input, for Helm, kustomize or kpt
     #[command(after_help = "Example:\n  helm install shop ./chart --post-renderer windlass")]
     PostRender(post_render::flags::PostRender),
@@ -123,8 +128,8 @@ impl Cli {
             Command::Inspect(inspect::Inspect { printing, .. })
             | Command::Rehearse(Rehearse { printing, .. })
             | Command::Show { printing, .. }
-            | Command::Test(prove::Test { printing, .. })
-            | Command::Sweep(prove::SweepFlags { printing, .. }) => printing,
+            | Command::Test(Test { printing, .. })
+            | Command::Sweep(SweepFlags { printing, .. }) => printing,
             _ => return Format::Text,
         };
         printing.output
@@ -132,31 +137,28 @@ impl Cli {
 
     /// Returns the exit status.
     pub async fn run(self, terminal: &Terminal) -> Result<u8> {
+        let loader = &guests::loader().plain_http(self.plain_http);
         match self.command {
-            Command::Task(command) => return task::run(&command, terminal).await,
-            Command::Rehearse(rehearse) => return rehearse.run(terminal).await,
-            Command::Test(test) => return test.run(terminal).await,
-            Command::Sweep(sweep) => return sweep.run(terminal).await,
+            Command::Task(command) => return task::run(&command, loader, terminal).await,
+            Command::Rehearse(rehearse) => return rehearse.run(loader, terminal).await,
+            Command::Test(test) => return test.run(loader, terminal).await,
+            Command::Sweep(sweep) => return sweep.run(loader, terminal).await,
             Command::Init(init) => init.run(terminal)?,
             Command::Inspect(inspect) => inspect.run(terminal).await?,
-            Command::Rbac(flags) => flags.run(terminal).await?,
-            Command::Job(job) => job.run(terminal).await?,
+            Command::Rbac(flags) => flags.run(loader, terminal).await?,
+            Command::Job(job) => job.run(loader, terminal).await?,
             Command::Show { recording, .. } => {
                 let story = Story::read(recording)?;
                 terminal.result("story", &story, &story)?;
             }
-            Command::PostRender(post_render) => post_render.run(terminal).await?,
+            Command::PostRender(post_render) => post_render.run(loader, terminal).await?,
             Command::New { folder } => new::run(&folder, terminal)?,
             Command::Build(build) => build.run(terminal)?,
-            Command::Push { guest, reference } => terminal.print(
-                guests::loader()
-                    .load(&guest)
-                    .await?
-                    .push(&reference)
-                    .await?
-                    + "\n",
-            )?,
-            Command::Compile { guests } => compile(guests, terminal).await?,
+            Command::Push { guest, reference } => {
+                let pinned = loader.push(&loader.load(&guest).await?, &reference).await?;
+                terminal.print(pinned + "\n")?;
+            }
+            Command::Compile { guests } => compile(guests, loader, terminal).await?,
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "windlass", &mut script);
@@ -167,12 +169,11 @@ impl Cli {
     }
 }
 
-async fn compile(mut names: Vec<String>, terminal: &Terminal) -> Result<()> {
+async fn compile(mut names: Vec<String>, loader: &Loader, terminal: &Terminal) -> Result<()> {
     let cache = guests::cache().context("there is no cache to fill; set WINDLASS_CACHE_DIR")?;
     if names.is_empty() {
         names.extend(Loader::bundled_names().map(str::to_owned));
     }
-    let loader = guests::loader();
     for name in names {
         let guest = loader.load(&name).await?;
         ensure!(

@@ -8,7 +8,7 @@ use windlass::arguments::input::Input;
 use windlass::arguments::with::With;
 use windlass::{Call, Snapshot};
 
-use crate::kubeconfig::flags::Kubeconfig;
+use crate::kubeconfig::ClusterFlags;
 use crate::terminal::{Format, Terminal};
 
 #[derive(Args)]
@@ -25,11 +25,11 @@ pub struct Printing {
 }
 
 /// Gives a call the context's namespace, unless `-n` names one. The kubeconfig is read only then.
-pub fn in_context(call: Call, input: &Input, kubeconfig: &Kubeconfig) -> Result<Call> {
+pub fn in_context(call: Call, input: &Input, kubeconfig: &ClusterFlags) -> Result<Call> {
     if input.namespace.is_some() {
         return Ok(call);
     }
-    Ok(call.with(kubeconfig.namespace()?, Call::default_namespace))
+    Ok(call.with(kubeconfig.chosen().namespace()?, Call::default_namespace))
 }
 
 /// The objects of `--objects`. An empty dump is more often a command that failed than an empty cluster.

@@ -22,8 +22,8 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub async fn load(&self) -> Result<Guest> {
-        Ok(loader().load(&self.guest.guest).await?)
+    pub async fn load(&self, loader: &Loader) -> Result<Guest> {
+        Ok(loader.load(&self.guest.guest).await?)
     }
 
     pub fn call(&self, guest: &Guest) -> Call {

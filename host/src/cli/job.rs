@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::{Map, Value, json};
 use windlass::arguments::bounds::duration;
 use windlass::arguments::with::With;
-use windlass::{Call, Guest, Job as HookFile, Values};
+use windlass::{Call, Guest, Job as HookFile, Loader, Values};
 
 use crate::helm;
 use crate::rbac::{Deploying, print_objects};
@@ -59,7 +59,7 @@ pub struct JobFlags {
 }
 
 impl JobFlags {
-    pub async fn run(self, terminal: &Terminal) -> Result<()> {
+    pub async fn run(self, loader: &Loader, terminal: &Terminal) -> Result<()> {
         ensure!(
             !self.template,
             "a hook file takes the place of --template: print it with --hook-file, put it in the chart's hooks/, and run `windlass init` there"
@@ -68,7 +68,7 @@ impl JobFlags {
             self.wait_timeout.is_empty(),
             "a Job's bounds follow from its hook file's `timeout`, so `job` takes no --wait-timeout, --request-timeout, --retry-for or --concurrency; pass --hook-timeout"
         );
-        let guest = self.deploying.selection.load().await?;
+        let guest = self.deploying.selection.load(loader).await?;
         let call = self
             .deploying
             .call(&guest, terminal)?

@@ -1,6 +1,5 @@
 //! The `windlass` command, a thin client of the library.
 
-mod allocator;
 mod build;
 mod commands;
 mod flags;
@@ -12,12 +11,13 @@ mod job;
 mod kubeconfig;
 mod new;
 mod post_render;
-mod prove;
 mod rbac;
 mod rehearse;
 mod signals;
+mod sweep;
 mod task;
 mod terminal;
+mod test;
 
 use std::process::ExitCode;
 

@@ -8,11 +8,11 @@ use serde_json::{Value, json};
 use windlass::arguments::bounds::Bounds;
 use windlass::arguments::input::Input;
 use windlass::arguments::with::With;
-use windlass::{Call, Guest, Snapshot, to_yaml_documents};
+use windlass::{Call, Guest, Loader, Snapshot, to_yaml_documents};
 
 use crate::flags::{self, Printing};
 use crate::guests::Selection;
-use crate::kubeconfig::flags::Kubeconfig;
+use crate::kubeconfig::ClusterFlags;
 use crate::terminal::Terminal;
 
 /// What `rbac` and `job` share.
@@ -31,7 +31,7 @@ pub struct Deploying {
     #[command(flatten)]
     pub input: Input,
     #[command(flatten)]
-    kubeconfig: Kubeconfig,
+    kubeconfig: ClusterFlags,
 }
 
 #[derive(Args)]
@@ -60,8 +60,8 @@ impl Deploying {
 }
 
 impl RbacFlags {
-    pub async fn run(self, terminal: &Terminal) -> Result<()> {
-        let guest = self.deploying.selection.load().await?;
+    pub async fn run(self, loader: &Loader, terminal: &Terminal) -> Result<()> {
+        let guest = self.deploying.selection.load(loader).await?;
         let call = self.bounds.apply(self.deploying.call(&guest, terminal)?);
         let definitions = self.deploying.definitions()?;
         if !self.rules {

@@ -10,13 +10,12 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 use serde_json::json;
 use windlass::arguments::with::With;
-use windlass::{Cluster, Operation, Rehearsal, Rehearsed, Sweep};
+use windlass::{Cluster, Loader, Operation, Rehearsal, Rehearsed, Sweep};
 
 use crate::flags::{self, Printing};
-use crate::guests::loader;
-use crate::kubeconfig::flags::Kubeconfig;
-use crate::prove::{Extent, acceptance};
+use crate::kubeconfig::ClusterFlags;
 use crate::signals;
+use crate::sweep::{Extent, acceptance};
 use crate::terminal::Terminal;
 
 #[derive(Args)]
@@ -51,7 +50,7 @@ pub struct Rehearse {
     #[command(flatten)]
     pub printing: Printing,
     #[command(flatten)]
-    kubeconfig: Kubeconfig,
+    kubeconfig: ClusterFlags,
 }
 
 /// A report's own fields, and its verdict.
@@ -64,7 +63,7 @@ struct Judged<T> {
 
 impl Rehearse {
     /// Returns the exit status.
-    pub async fn run(self, terminal: &Terminal) -> Result<u8> {
+    pub async fn run(self, loader: &Loader, terminal: &Terminal) -> Result<u8> {
         ensure!(
             !io::stdin().is_terminal(),
             "the rendered chart goes on standard input, as in `helm template demo ./shop | windlass rehearse {}`",
@@ -73,7 +72,7 @@ impl Rehearse {
         let mut rehearsal = Rehearsal::new(self.operation, io::stdin(), "standard input")?
             .with(self.namespace.as_ref(), Rehearsal::namespace)
             .with(self.cluster(terminal)?, Rehearsal::on)
-            .loader(loader())
+            .loader(loader.clone())
             .cancel_on(signals::token()?);
         if self.sweep {
             rehearsal = rehearsal.sweep(self.sweep_settings(terminal));

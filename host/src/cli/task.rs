@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use windlass::Cluster;
 use windlass::arguments::task::TaskCommand;
+use windlass::{Cluster, Loader};
 
 use crate::flags::{self, Printing};
-use crate::kubeconfig::flags::Kubeconfig;
+use crate::kubeconfig::ClusterFlags;
+use crate::signals;
 use crate::terminal::Terminal;
-use crate::{guests, signals};
 
 /// The flags that a Job has no use for.
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub struct LocalFlags {
     #[command(flatten)]
     pub printing: Printing,
     #[command(flatten)]
-    kubeconfig: Kubeconfig,
+    kubeconfig: ClusterFlags,
     /// Run against the objects in these YAML files, in memory
     #[arg(long, value_name = "PATH", conflicts_with_all = ["replay", "kubeconfig", "context"])]
     objects: Vec<PathBuf>,
@@ -28,8 +28,12 @@ pub struct LocalFlags {
 }
 
 /// Returns the exit status.
-pub async fn run(task: &TaskCommand<LocalFlags>, terminal: &Terminal) -> Result<u8> {
-    let guest = guests::loader().load(task.guest()).await?;
+pub async fn run(
+    task: &TaskCommand<LocalFlags>,
+    loader: &Loader,
+    terminal: &Terminal,
+) -> Result<u8> {
+    let guest = loader.load(task.guest()).await?;
     check_record(task)?;
     let (input, local) = (&task.running().input, &task.running().more);
     let mut call = task.call(&guest)?;
@@ -64,7 +68,7 @@ fn check_record(task: &TaskCommand<LocalFlags>) -> Result<()> {
     inputs.extend(running.allow.clone());
     inputs.extend(local.objects.clone());
     inputs.extend(local.replay.clone());
-    inputs.extend(local.kubeconfig.paths());
+    inputs.extend(local.kubeconfig.chosen().paths());
 
     let is_recording = record
         .extension()

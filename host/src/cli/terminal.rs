@@ -188,7 +188,7 @@ impl Terminal {
             (None, Some(Failed(status))) => *status,
             (None, None) => 2,
         };
-        let message = format!("{error:#}");
+        let message = message_of(error);
         if self.format == Format::Json {
             self.json(&json!({"event": "error", "message": message, "exitCode": status}))
                 .ok();
@@ -305,7 +305,19 @@ fn escaped(text: &str) -> String {
         })
 }
 
-/// So that a guest cannot forge a line of the host's.
+/// An error with its causes. The library's error has said its own already.
+pub fn message_of(error: &anyhow::Error) -> String {
+    let mut causes = Vec::new();
+    for cause in error.chain() {
+        causes.push(cause.to_string());
+        if cause.is::<windlass::Error>() {
+            break;
+        }
+    }
+    causes.join(": ")
+}
+
+/// Escapes line breaks too, so that a guest cannot forge a line of the host's.
 fn one_line(text: &str) -> String {
     escaped(text).replace('\n', "\\n")
 }

@@ -11,9 +11,9 @@ use crate::rehearse::stand_in::StandIn;
 
 #[derive(Clone, Default)]
 pub struct Access {
-    /// From the bindings that name the account.
+    /// The rights from the bindings that name the account.
     pub own: Rights,
-    /// From the bindings that name one of its groups.
+    /// The rights from the bindings that name one of the account's groups.
     common: Rights,
     /// The roles that it is bound to, and that are not in the cluster.
     pub missing_roles: Vec<String>,

@@ -1,4 +1,4 @@
-//! A rendered chart: its objects, which of them are hooks, and what is wrong with it before anything runs.
+//! A rendered chart: its objects, in the order in which Helm makes them, and what they tell of the release.
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -7,30 +7,17 @@ use flate2::Compression;
 use flate2::read::GzEncoder;
 use serde_json::Value;
 use windlass_contract::json::items;
-use windlass_contract::names::{is_object_name, split_api_version};
 use windlass_contract::object::{ObjectExt, unlisted};
 use windlass_core::error::Error;
 use windlass_core::yaml::with_lines;
 
-use crate::destination::DEFAULT_KEY;
-use crate::rehearse::container::windlass_arguments;
-use crate::rehearse::operation::Operation;
-
-pub const HOOK: &str = "helm.sh/hook";
-/// The hook file that a Job of the template library was made from.
-const HOOK_FILE: &str = "windlass.dev/source";
+use crate::rehearse::manifest::HOOK;
+pub use crate::rehearse::manifest::Manifest;
 
 /// What `helm template` prints.
 #[derive(Debug)]
 pub struct Chart {
     pub manifests: Vec<Manifest>,
-}
-
-#[derive(Debug)]
-pub struct Manifest {
-    pub object: Value,
-    /// The template that it came from, if Helm says so, and else its line.
-    place: String,
 }
 
 impl Chart {
@@ -48,10 +35,8 @@ impl Chart {
                 None => at.clone(),
             };
             for object in unlisted(value) {
-                manifests.push(Manifest {
-                    object: checked(object).map_err(|cause| Error::input(&at, cause))?,
-                    place: place.clone(),
-                });
+                let manifest = Manifest::new(object, place.clone());
+                manifests.push(manifest.map_err(|cause| Error::input(&at, cause))?);
             }
         }
         // In a pipe, a render that fails would otherwise pass for a chart with no hooks.
@@ -127,49 +112,6 @@ impl Chart {
         }
     }
 
-    /// A line for each two objects of one name, of which this operation would have one replace the other.
-    pub fn clashes(&self, operation: Operation, namespace: &str) -> Vec<String> {
-        let mut clashes = Vec::new();
-        for phases in [operation.phases_before(), operation.phases_after()] {
-            let mut together = self.hooks(phases);
-            if phases != ["post-delete"] {
-                together.extend(self.ordinary());
-            }
-            let mut seen = BTreeMap::new();
-            for manifest in together {
-                let Some(first) = seen.insert(manifest.identity(namespace), manifest) else {
-                    continue;
-                };
-                let clash = format!(
-                    "two objects are {}, so one would replace the other; they come from {} and {}",
-                    manifest.object.title(),
-                    first.source(),
-                    manifest.source()
-                );
-                if !clashes.contains(&clash) {
-                    clashes.push(clash);
-                }
-            }
-        }
-        clashes
-    }
-
-    /// A line for each two helpers that store their results in one place. One chart cannot render another's hooks, so
-    /// only here do those of a chart and its subcharts meet.
-    pub fn shared_results(&self) -> Vec<String> {
-        let mut seen = BTreeMap::new();
-        let clash = |manifest| {
-            let (holder, key) = Manifest::result(manifest)?;
-            let first: &Manifest = seen.insert((holder.clone(), key.clone()), manifest)?;
-            Some(format!(
-                "two helpers store their results under the key {key} of {holder}, so one would replace the other; they come from {} and {}",
-                first.source(),
-                manifest.source()
-            ))
-        };
-        self.manifests.iter().filter_map(clash).collect()
-    }
-
     /// The bytes that the objects take in Helm's record of the release: compressed, and then in base64.
     pub fn recorded_size(&self) -> usize {
         let text: String = self
@@ -200,112 +142,6 @@ impl Chart {
             .sum();
         users > 1
     }
-}
-
-impl Manifest {
-    /// Where its author would look for it.
-    pub fn source(&self) -> &str {
-        self.hook_file().unwrap_or(&self.place)
-    }
-
-    pub fn hook_file(&self) -> Option<&str> {
-        self.annotation(HOOK_FILE)
-    }
-
-    pub fn is_windlass_job(&self) -> bool {
-        windlass_arguments(&self.object).is_some()
-    }
-
-    /// The first of these phases that it is a hook of.
-    pub fn phase_among<'a>(&self, phases: &[&'a str]) -> Option<&'a str> {
-        phases.iter().copied().find(|phase| self.lists(HOOK, phase))
-    }
-
-    /// Whether Helm deletes this hook at a moment such as `hook-succeeded`.
-    pub fn is_deleted_at(&self, moment: &str) -> bool {
-        const POLICY: &str = "helm.sh/hook-delete-policy";
-        if self.object.kind() == "CustomResourceDefinition" {
-            return false;
-        }
-        match self.annotation(POLICY) {
-            Some(_) => self.lists(POLICY, moment),
-            None => moment == "before-hook-creation",
-        }
-    }
-
-    /// The object and the key that a helper's Job stores its result under.
-    fn result(&self) -> Option<(String, String)> {
-        let key = self.flag("--into-key");
-        Some((
-            self.flag("--into")?,
-            key.unwrap_or_else(|| DEFAULT_KEY.into()),
-        ))
-    }
-
-    /// The value that a windlass Job gives a flag.
-    fn flag(&self, flag: &str) -> Option<String> {
-        let mut arguments = windlass_arguments(&self.object)?.into_iter();
-        while let Some(argument) = arguments.next() {
-            match argument.split_once('=') {
-                Some((name, value)) if name == flag => return Some(value.to_owned()),
-                None if argument == flag => return arguments.next(),
-                _ => {}
-            }
-        }
-        None
-    }
-
-    fn weight(&self) -> i64 {
-        self.annotation("helm.sh/hook-weight")
-            .and_then(|weight| weight.parse().ok())
-            .unwrap_or(0)
-    }
-
-    fn is_from_crds(&self) -> bool {
-        let has = |folder| self.place.split('/').any(|part| part == folder);
-        has("crds") && !has("templates")
-    }
-
-    fn identity<'a>(&'a self, home: &'a str) -> [&'a str; 4] {
-        let object = &self.object;
-        let namespace = match object.namespace() {
-            "" => home,
-            namespace => namespace,
-        };
-        let (group, _) = split_api_version(object.api_version());
-        [group, object.kind(), namespace, object.name()]
-    }
-
-    fn annotation(&self, key: &str) -> Option<&str> {
-        self.object["metadata"]["annotations"][key].as_str()
-    }
-
-    fn lists(&self, annotation: &str, word: &str) -> bool {
-        let listed = self.annotation(annotation).unwrap_or_default();
-        listed
-            .split(',')
-            .any(|item| item.trim().eq_ignore_ascii_case(word))
-    }
-}
-
-fn checked(mut object: Value) -> Result<Value, String> {
-    if object.api_version().starts_with("windlass.dev/") {
-        return Err(format!(
-            "{} is a call for the post-renderer; pipe the chart through `windlass post-render` first",
-            object.title()
-        ));
-    }
-    if object.name().is_empty() && !object.meta("generateName").is_empty() {
-        object["metadata"]["name"] = format!("{}xxxxx", object.meta("generateName")).into();
-    }
-    if object.api_version().is_empty() || object.kind().is_empty() || !is_object_name(object.name())
-    {
-        return Err(
-            "this is no Kubernetes object: it needs apiVersion, kind and a valid metadata.name"
-                .into(),
-        );
-    }
-    Ok(object)
 }
 
 fn uses_of_account(value: &Value, account: &str) -> usize {

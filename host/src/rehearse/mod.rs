@@ -3,11 +3,13 @@
 mod access;
 mod account;
 mod chart;
+mod clashes;
 mod container;
 mod found;
 mod helm;
 mod job;
 mod job_line;
+mod manifest;
 mod needs;
 pub mod operation;
 mod play;

@@ -10,9 +10,10 @@ use windlass_core::outcome::Outcome;
 use windlass_core::redact::redactor::Redactor;
 use windlass_core::store::key::Key;
 
-use crate::rehearse::chart::{Chart, HOOK, Manifest};
+use crate::rehearse::chart::Chart;
 use crate::rehearse::helm::{Helm, Placed};
 use crate::rehearse::job::JobRunner;
+use crate::rehearse::manifest::{HOOK, Manifest};
 use crate::rehearse::operation::Operation;
 use crate::rehearse::report::RehearsedHook;
 

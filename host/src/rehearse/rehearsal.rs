@@ -15,6 +15,7 @@ use windlass_core::validate::check_namespace;
 use crate::cluster::{Cluster, Source};
 use crate::loader::Loader;
 use crate::rehearse::chart::Chart;
+use crate::rehearse::clashes;
 use crate::rehearse::helm::Helm;
 use crate::rehearse::job::{JobRunner, SweepSettings};
 use crate::rehearse::job_line::JobReader;
@@ -153,13 +154,13 @@ impl Rehearsal {
 
         let mut rehearsed = Rehearsed {
             operation: self.operation,
-            problems: self.chart.clashes(self.operation, &namespace),
+            problems: clashes::of_names(&self.chart, self.operation, &namespace),
             warnings: Vec::new(),
             stopped: ending.is_err(),
             hooks: play.hooks,
             namespace: namespace.clone(),
         };
-        rehearsed.problems.extend(self.chart.shared_results());
+        rehearsed.problems.extend(clashes::of_results(&self.chart));
         if self.namespace.is_none() && namespace == "default" && self.dump_leaves_out(&namespace) {
             rehearsed.warnings.push(
                 "the release is in the namespace default, where --objects has nothing; give `helm template` the dump's namespace with -n".into(),

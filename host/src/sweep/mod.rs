@@ -5,7 +5,6 @@ mod baseline;
 mod causes;
 mod checks;
 mod compare;
-mod cores;
 mod fault;
 mod faulty;
 pub mod findings;

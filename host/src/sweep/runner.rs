@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rayon::prelude::*;
 use windlass_core::error::Error;
 use windlass_core::record::format::Work;
 use windlass_core::store::snapshot::Snapshot;
@@ -17,7 +18,7 @@ use crate::sweep::fault::Break;
 use crate::sweep::findings::{Finding, Swept};
 use crate::sweep::sample::Sample;
 use crate::sweep::trial::{self, Offence, Trial};
-use crate::sweep::{causes, cores, pairs, races, recordings, shortcut};
+use crate::sweep::{causes, pairs, races, recordings, shortcut};
 
 const SAMPLE: usize = 10;
 
@@ -106,7 +107,7 @@ impl Sweep {
         }
     }
 
-    /// Sweeps on all cores, and blocks until that is done. From async code, use `spawn_blocking`.
+    /// Sweeps on rayon's threads, one for each core by default, and blocks until that is done. From async code, use `spawn_blocking`.
     ///
     /// Migrations of which none is pending are an error.
     pub fn run(mut self) -> Result<Swept, Error> {
@@ -114,7 +115,7 @@ impl Sweep {
             return Err(Error::Usage("a sweep's depth is 1 or 2".into()));
         }
         let guest = self.call.guest.clone();
-        guest.with_pooled(cores::count(), |pooled| {
+        guest.with_pooled(rayon::current_num_threads(), |pooled| {
             self.call.guest = pooled.clone();
             self.sweep()
         })
@@ -131,7 +132,7 @@ impl Sweep {
 
         let done = AtomicUsize::new(0);
         let mut offences = Vec::from_iter(trial::judge_clean_run(&whole)?);
-        offences.extend(cores::flat_map(&shares, |(baseline, trials)| {
+        let judged = shares.par_iter().map(|(baseline, trials)| {
             let mut offences = Vec::new();
             for trial in trials {
                 let is_ruled_out = match trial {
@@ -146,7 +147,13 @@ impl Sweep {
                 (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, runs);
             }
             Ok(offences)
-        })?);
+        });
+        offences.extend(
+            judged
+                .collect::<Result<Vec<_>, Error>>()?
+                .into_iter()
+                .flatten(),
+        );
 
         let effects = whole.effects();
         let chosen = self.sample.of_effects(effects);
@@ -200,9 +207,9 @@ impl Sweep {
         }
         if self.depth == 2 {
             for task in tasks {
-                shares.extend(cores::flat_map(&self.breaks(task), |first| {
-                    Ok(vec![(task, pairs::after(task, *first, self.sample)?)])
-                })?);
+                let firsts = self.breaks(task).into_par_iter();
+                let pairs = firsts.map(|first| Ok((task, pairs::after(task, first, self.sample)?)));
+                shares.extend(pairs.collect::<Result<Vec<_>, Error>>()?);
             }
         }
         Ok(shares)

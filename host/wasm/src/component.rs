@@ -5,7 +5,7 @@ use std::path::Path;
 
 use wasmtime::component::{ComponentExportIndex, InstancePre, Linker, LinkerInstance};
 use wasmtime::error::Context;
-use wasmtime::{Engine, Store};
+use wasmtime::{Engine, Store, bail};
 
 use crate::cache::Entry;
 use crate::engine;
@@ -43,7 +43,7 @@ impl<H: Host> Component<H> {
         digest: &str,
         cache: Option<&Path>,
         before_compiling: impl FnOnce(),
-    ) -> Result<Self, String> {
+    ) -> wasmtime::Result<Self> {
         let entry = cache.map(|cache| Entry::new(cache, digest));
         if let Some(cached) = entry.as_ref().and_then(Entry::load) {
             return Self::link(&cached, &versions());
@@ -60,9 +60,8 @@ impl<H: Host> Component<H> {
 
     /// A copy of this guest that suits very many short runs, with room for only so many instances
     /// at once.
-    pub fn pooled(&self, instances: u32) -> Result<Self, String> {
-        let pooled = engine::pooled(self.linked.component(), instances)
-            .map_err(|error| format!("{error:#}"))?;
+    pub fn pooled(&self, instances: u32) -> wasmtime::Result<Self> {
+        let pooled = engine::pooled(self.linked.component(), instances)?;
         Self::link(&pooled, &versions())
     }
 
@@ -93,7 +92,7 @@ impl<H: Host> Component<H> {
     fn link(
         component: &wasmtime::component::Component,
         known: &[Version<H>],
-    ) -> Result<Self, String> {
+    ) -> wasmtime::Result<Self> {
         let shape = component.component_type();
         let imports: Vec<&str> = shape
             .imports(component.engine())
@@ -111,25 +110,20 @@ impl<H: Host> Component<H> {
             .unwrap_or(known[0].number);
         let Some(version) = known.iter().find(|version| version.number == built_for) else {
             let numbers: Vec<&str> = known.iter().map(|version| version.number).collect();
-            return Err(format!(
+            bail!(
                 "it is built for windlass:guest@{built_for}, and this windlass runs windlass:guest@{}",
                 numbers.join(" and ")
-            ));
+            );
         };
         let host = format!("windlass:guest/host@{built_for}");
         if let Some(other) = imports.iter().find(|name| **name != host) {
-            return Err(format!(
-                "it imports {other}; a guest has no WASI, and may import nothing but {host}"
-            ));
+            bail!("it imports {other}; a guest has no WASI, and may import nothing but {host}");
         }
         let tasks = format!("windlass:guest/tasks@{built_for}");
         if !exports.contains(&tasks.as_str()) {
-            return Err(format!(
-                "it is no windlass guest: it does not export {tasks}"
-            ));
+            bail!("it is no windlass guest: it does not export {tasks}");
         }
-        Self::resolve(component, version, &host, &tasks)
-            .map_err(|error| format!("it does not keep the contract: {error:#}"))
+        Self::resolve(component, version, &host, &tasks).context("it does not keep the contract")
     }
 
     fn resolve(

@@ -6,7 +6,7 @@ use rustix::io::Errno;
 use rustix::process::{Resource, getrlimit};
 use wasmtime::component::Component;
 use wasmtime::error::Context;
-use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
+use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, bail};
 use windlass_contract::limits;
 
 /// How much of an instance's memory a pool resets in place, and does not give back to the kernel.
@@ -82,13 +82,14 @@ pub fn pooled(component: &Component, instances: u32) -> wasmtime::Result<Compone
     unsafe { Component::deserialize(&engine, component.serialize()?) }
 }
 
-pub fn compile(bytes: &[u8]) -> Result<Component, String> {
+pub fn compile(bytes: &[u8]) -> wasmtime::Result<Component> {
     match bytes {
         [0, b'a', b's', b'm', 1, 0, 0, 0, ..] => {
-            Err("it is a core module, not a component; `windlass build` wraps one".into())
+            bail!("it is a core module, not a component; `windlass build` wraps one")
         }
-        [0, b'a', b's', b'm', ..] => Component::from_binary(&ENGINE, bytes)
-            .map_err(|error| format!("it is a damaged component: {}", error.root_cause())),
-        _ => Err("it is not a WebAssembly component".into()),
+        [0, b'a', b's', b'm', ..] => {
+            Component::from_binary(&ENGINE, bytes).context("it is a damaged component")
+        }
+        _ => bail!("it is not a WebAssembly component"),
     }
 }

@@ -1,33 +1,27 @@
 //! Doing a guest's start-up work once, when it is built.
 //!
 //! Every task runs in a new instance. A core module may export a function that fills its tables,
-//! and is then given the memory that this leaves as its initial one. Only memory is kept: the one
-//! global that Rust's code changes is the stack pointer, which is back where it began.
+//! and Wizer then makes the state that this leaves its initial one.
 
-use std::ops::Range;
-
-use wasm_encoder::{
-    ConstExpr, DataCountSection, DataSection, MemorySection, MemoryType, RawSection,
-};
+use futures::executor::block_on;
 use wasmparser::{Parser, Payload};
 use wasmtime::error::Context;
-use wasmtime::{Config, Engine, Linker, Module, OptLevel, RegallocAlgorithm, Store};
+use wasmtime::{Config, Engine, Instance, Linker, Module, OptLevel, RegallocAlgorithm, Store, Val};
+use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 
 const EXPORT: &str = "windlass-prepare";
-const PAGE: usize = 1 << 16;
-/// Blocks of this size that hold only zeros are left out of the module.
-const BLOCK: usize = 64;
 
 /// The module as it is once its export `windlass-prepare` has run. One without it stays as it is.
-pub fn prepared(module: Vec<u8>) -> Result<Vec<u8>, String> {
-    prepare(module).map_err(|error| format!("its export {EXPORT} cannot be run: {error:#}"))
-}
-
-fn prepare(module: Vec<u8>) -> wasmtime::Result<Vec<u8>> {
+pub fn prepared(module: Vec<u8>) -> wasmtime::Result<Vec<u8>> {
     if !has_export(&module)? {
         return Ok(module);
     }
-    with_memory(&module, &memory_after_export(&module)?)
+    let mut wizer = Wizer::new();
+    wizer.init_func(EXPORT);
+    let (parsed, instrumented) = wizer.instrument(&module)?;
+    let mut ran = Ran::export_of(&instrumented)
+        .with_context(|| format!("its export {EXPORT} cannot be run"))?;
+    block_on(wizer.snapshot(&parsed, &mut ran))
 }
 
 fn has_export(module: &[u8]) -> wasmtime::Result<bool> {
@@ -42,75 +36,51 @@ fn has_export(module: &[u8]) -> wasmtime::Result<bool> {
     Ok(false)
 }
 
-/// There is no host yet, so any import traps.
-fn memory_after_export(module: &[u8]) -> wasmtime::Result<Vec<u8>> {
-    // The code runs once, so it is compiled as quickly as can be.
-    let engine = Engine::new(
-        Config::new()
-            .cranelift_opt_level(OptLevel::None)
-            .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass),
-    )?;
-    let module = Module::from_binary(&engine, module)?;
-    let mut linker = Linker::new(&engine);
-    linker.define_unknown_imports_as_traps(&module)?;
-    let mut store = Store::new(&engine, ());
-    let instance = linker.instantiate(&mut store, &module)?;
-    instance
-        .get_typed_func::<(), ()>(&mut store, EXPORT)?
-        .call(&mut store, ())?;
-    let memory = instance.get_memory(&mut store, "memory");
-    Ok(memory
-        .context("it exports no memory")?
-        .data(&store)
-        .to_vec())
+/// An instance whose export has run. Wizer has such a type too, behind a feature that would add
+/// threads, garbage collection and more to the wasmtime of every guest.
+struct Ran {
+    store: Store<()>,
+    instance: Instance,
 }
 
-fn with_memory(module: &[u8], memory: &[u8]) -> wasmtime::Result<Vec<u8>> {
-    let mut data = DataSection::new();
-    for range in filled_ranges(memory) {
-        let offset = ConstExpr::i32_const(range.start.try_into()?);
-        data.active(0, &offset, memory[range].iter().copied());
+impl Ran {
+    /// There is no host yet, so any import traps.
+    fn export_of(module: &[u8]) -> wasmtime::Result<Self> {
+        // The code runs once, so it is compiled as quickly as can be.
+        let engine = Engine::new(
+            Config::new()
+                .cranelift_opt_level(OptLevel::None)
+                .cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass),
+        )?;
+        let module = Module::from_binary(&engine, module)?;
+        let mut linker = Linker::new(&engine);
+        linker.define_unknown_imports_as_traps(&module)?;
+        let mut store = Store::new(&engine, ());
+        let instance = linker.instantiate(&mut store, &module)?;
+        instance
+            .get_typed_func::<(), ()>(&mut store, EXPORT)?
+            .call(&mut store, ())?;
+        Ok(Self { store, instance })
     }
-    let mut memories = MemorySection::new();
-    memories.memory(MemoryType {
-        minimum: (memory.len() / PAGE) as u64,
-        maximum: None,
-        memory64: false,
-        shared: false,
-        page_size_log2: None,
-    });
-
-    let mut rewritten = wasm_encoder::Module::new();
-    for payload in Parser::new(0).parse_all(module) {
-        let payload = payload?;
-        match (&payload, payload.as_section()) {
-            (Payload::MemorySection(_), _) => rewritten.section(&memories),
-            (Payload::DataCountSection { .. }, _) => {
-                rewritten.section(&DataCountSection { count: data.len() })
-            }
-            (Payload::DataSection(_), _) => rewritten.section(&data),
-            (_, Some((id, range))) => rewritten.section(&RawSection {
-                id,
-                data: &module[range],
-            }),
-            (_, None) => continue,
-        };
-    }
-    Ok(rewritten.finish())
 }
 
-fn filled_ranges(memory: &[u8]) -> Vec<Range<usize>> {
-    let mut ranges: Vec<Range<usize>> = Vec::new();
-    for (block, start) in memory.chunks(BLOCK).zip((0..).step_by(BLOCK)) {
-        if block.iter().all(|byte| *byte == 0) {
-            continue;
-        }
-        match ranges.last_mut() {
-            Some(last) if last.end == start => last.end += block.len(),
-            _ => ranges.push(start..start + block.len()),
+impl InstanceState for Ran {
+    async fn global_get(&mut self, name: &str, _: ValType) -> SnapshotVal {
+        let global = self.instance.get_global(&mut self.store, name);
+        match global.expect("Wizer has exported it").get(&mut self.store) {
+            Val::I32(value) => SnapshotVal::I32(value),
+            Val::I64(value) => SnapshotVal::I64(value),
+            Val::F32(bits) => SnapshotVal::F32(bits),
+            Val::F64(bits) => SnapshotVal::F64(bits),
+            Val::V128(value) => SnapshotVal::V128(value.as_u128()),
+            _ => unreachable!("Wizer refuses a mutable reference"),
         }
     }
-    ranges
+
+    async fn memory_contents(&mut self, name: &str, take: impl FnOnce(&[u8]) + Send) {
+        let memory = self.instance.get_memory(&mut self.store, name);
+        take(memory.expect("Wizer has exported it").data(&self.store));
+    }
 }
 
 #[cfg(test)]
@@ -131,15 +101,20 @@ mod tests {
             "(i32.store (i32.const 0) (i32.add (i32.load (i32.const 0)) (i32.const 1)))
             (drop (memory.grow (i32.const 1)))";
         let once = prepared(module(EXPORT, count_and_grow)).unwrap();
-        let after_twice = memory_after_export(&once).unwrap();
-        assert_eq!((after_twice[0], after_twice.len()), (3, 3 * PAGE));
+        let engine = Engine::default();
+        let module = Module::from_binary(&engine, &once).unwrap();
+        let (mut store, mut linker) = (Store::new(&engine, ()), Linker::new(&engine));
+        linker.define_unknown_imports_as_traps(&module).unwrap();
+        let instance = linker.instantiate(&mut store, &module).unwrap();
+        let memory = instance.get_memory(&mut store, "memory").unwrap();
+        assert_eq!((memory.data(&store)[0], memory.size(&store)), (2, 2));
     }
 
     #[test]
     fn only_that_export_is_run_and_it_reaches_no_host() {
         let other = module("other", "(call $ask)");
-        assert_eq!(prepared(other.clone()), Ok(other));
+        assert_eq!(prepared(other.clone()).unwrap(), other);
         let error = prepared(module(EXPORT, "(call $ask)")).unwrap_err();
-        assert!(error.contains("unknown import"), "{error}");
+        assert!(format!("{error:#}").contains("unknown import"), "{error:#}");
     }
 }

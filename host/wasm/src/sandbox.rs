@@ -3,6 +3,7 @@
 use futures::FutureExt;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use wasmtime::error::Context;
 use wasmtime::{Store, Trap};
 use windlass_contract::description::Description;
 use windlass_contract::feature;
@@ -46,13 +47,13 @@ impl<'a, H: Host> Sandbox<'a, H> {
         self.store.into_data().host
     }
 
-    pub fn manifest(&mut self) -> Result<Manifest, String> {
+    pub fn manifest(&mut self) -> wasmtime::Result<Manifest> {
         let called = at_once(async {
             let exports = self.enter().await?;
             exports.manifest.call_async(&mut self.store, ()).await
         });
-        let (json,) = called.map_err(|trap| self.explain(&trap))?;
-        serde_json::from_str(&json).map_err(|error| format!("its manifest is malformed: {error}"))
+        let (json,) = called.map_err(|trap| wasmtime::Error::msg(self.explain(&trap)))?;
+        serde_json::from_str(&json).context("its manifest is malformed")
     }
 
     /// Asks what a task needs. It can be called again, for another task or input.

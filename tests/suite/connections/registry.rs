@@ -50,7 +50,7 @@ impl Registry {
             vec![0; header("content-length: ").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body)?;
 
-        let is_token_request = head[0].contains(" /token");
+        let is_token_request = head[0].contains("/token");
         let has_login = header("authorization: ") == Some(PASSWORD)
             || String::from_utf8_lossy(&body)
                 .contains("grant_type=refresh_token&refresh_token=good&");
@@ -113,6 +113,29 @@ fn the_login_is_the_one_that_docker_would_use() {
         .exited(2)
         .says("log in again")
         .hides("hunter2");
+}
+
+#[test]
+fn a_registry_that_is_not_on_loopback_is_asked_without_tls_only_on_request() {
+    let registry = Registry::start();
+    // The mock stands in as the proxy, so this name is never looked up.
+    let proxy = format!("http://{}", registry.address);
+    let scratch = Scratch::new();
+    let login = json!({"auths": {"registry.test": {"auth": "dTpuZXc="}}});
+    scratch.file("config.json", login.to_string());
+    let push = || {
+        windlass("push host/bundled/steps.wasm oci://registry.test/g:1")
+            .env("DOCKER_CONFIG", scratch.path(""))
+            .env("HTTP_PROXY", &proxy)
+            .env("HTTPS_PROXY", &proxy)
+    };
+    push().exits(2).says("https://registry.test");
+    for told in [
+        push().arg("--plain-http"),
+        push().env("WINDLASS_PLAIN_HTTP", "true"),
+    ] {
+        told.exits(0).says("oci://registry.test/g@sha256:");
+    }
 }
 
 #[test]

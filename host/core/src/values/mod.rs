@@ -103,8 +103,7 @@ impl Values {
         const FLAG: &str = "--set-file";
         let mut assignments = self.parse(assignments, Typing::Text, FLAG)?;
         for Assignment { key, value, .. } in &mut assignments {
-            set_file::fill(value, &mut self.budget)
-                .map_err(|cause| Error::input(FLAG, format!("{key}: {cause}")))?;
+            set_file::fill(value, &format!("{FLAG}: {key}"), &mut self.budget)?;
         }
         self.apply(&assignments, FLAG)
     }

@@ -6,6 +6,7 @@ use std::io;
 use serde_json::Value;
 use windlass_contract::limits;
 
+use crate::error::Error;
 use crate::text;
 use crate::yaml::budget::Budget;
 
@@ -18,11 +19,13 @@ pub fn paths(value: &mut Value) -> Vec<&mut String> {
     }
 }
 
-/// Replaces each path with the text of its file.
-pub fn fill(value: &mut Value, budget: &mut Budget) -> Result<(), String> {
+/// Replaces each path with the text of its file. `place` names the assignment in errors.
+pub fn fill(value: &mut Value, place: &str, budget: &mut Budget) -> Result<(), Error> {
     for path in paths(value) {
-        let text = read(path).map_err(|error| format!("{path}: {error}"))?;
-        budget.spend(text.len())?;
+        let text = read(path).map_err(|error| Error::input(format!("{place}: {path}"), error))?;
+        budget
+            .spend(text.len())
+            .map_err(|cause| Error::input(place, cause))?;
         *path = text;
     }
     Ok(())

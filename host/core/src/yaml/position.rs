@@ -1,25 +1,18 @@
 //! Where in a text something is wrong.
 
-use std::fmt::{self, Display};
-
 /// Both count from 1.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
 }
 
 /// Why a text cannot be read. The cause quotes nothing of the text, which may be secret.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause} at line {} column {}", at.line, at.column)]
 pub struct Refusal {
     pub at: Position,
     pub cause: String,
-}
-
-impl Display for Refusal {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Position { line, column } = self.at;
-        write!(f, "{} at line {line} column {column}", self.cause)
-    }
 }
 
 impl Position {

@@ -9,11 +9,10 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use windlass::arguments::bounds;
 use windlass::arguments::with::With;
-use windlass::{Call, Ceiling, Cluster, Guest, Output, Values};
+use windlass::{Call, Ceiling, Cluster, Guest, Loader, Output, Values};
 
 use super::flags::PostRender;
 use crate::flags;
-use crate::guests::loader;
 use crate::terminal::{Failed, Terminal};
 
 pub const GROUP: &str = "windlass.dev/";
@@ -39,6 +38,7 @@ struct Spec {
 pub struct Expander<'a> {
     flags: &'a PostRender,
     ceiling: Option<Ceiling>,
+    loader: &'a Loader,
     terminal: &'a Terminal,
     cluster: Cluster,
     guests: HashMap<String, Guest>,
@@ -54,6 +54,7 @@ impl<'a> Expander<'a> {
     pub fn new(
         flags: &'a PostRender,
         ceiling: Option<Ceiling>,
+        loader: &'a Loader,
         terminal: &'a Terminal,
     ) -> Result<Self> {
         let cluster = if flags.objects.is_empty() {
@@ -64,6 +65,7 @@ impl<'a> Expander<'a> {
         Ok(Self {
             flags,
             ceiling,
+            loader,
             terminal,
             cluster,
             guests: HashMap::new(),
@@ -135,7 +137,7 @@ impl<'a> Expander<'a> {
     async fn guest(&mut self, name: &str) -> Result<Guest> {
         if !self.guests.contains_key(name) {
             self.guests
-                .insert(name.to_owned(), loader().load(name).await?);
+                .insert(name.to_owned(), self.loader.load(name).await?);
         }
         Ok(self.guests[name].clone())
     }

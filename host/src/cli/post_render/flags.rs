@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use windlass::arguments::bounds::Bounds;
 
-use crate::kubeconfig::flags::Kubeconfig;
+use crate::kubeconfig::ClusterFlags;
 
 #[derive(Args)]
 pub struct PostRender {
@@ -16,7 +16,7 @@ pub struct PostRender {
     #[arg(long)]
     pub fail_in_output: bool,
     #[command(flatten)]
-    pub kubeconfig: Kubeconfig,
+    pub kubeconfig: ClusterFlags,
     /// Run helpers against the objects in these YAML files
     #[arg(long, value_name = "PATH", conflicts_with_all = ["kubeconfig", "context"])]
     pub objects: Vec<PathBuf>,

@@ -4,24 +4,24 @@ use std::io::Read;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use windlass::{Ceiling, from_yaml, to_yaml_documents};
+use windlass::{Ceiling, Loader, from_yaml, to_yaml_documents};
 
 use super::call::{Expander, GROUP, is_call};
 use super::flags::PostRender;
-use crate::terminal::Terminal;
+use crate::terminal::{Terminal, message_of};
 
 const LONGEST_INPUT: usize = 64 << 20;
 
 impl PostRender {
     /// Prints no object unless every call succeeds.
-    pub async fn run(mut self, terminal: &Terminal) -> Result<()> {
-        match self.expand_input(terminal).await {
+    pub async fn run(mut self, loader: &Loader, terminal: &Terminal) -> Result<()> {
+        match self.expand_input(loader, terminal).await {
             Ok(output) => terminal.print(output),
             // Print invalid YAML, so that Helm quotes our error and installs nothing.
             Err(error) if self.fail_in_output => {
                 let message = format!(
                     "\n\nwindlass: {}\n\n",
-                    format!("{error:#}").replace(char::is_control, " ")
+                    message_of(&error).replace(char::is_control, " ")
                 );
                 terminal.print(format!("error: !!int {}\n", Value::from(message)))
             }
@@ -29,7 +29,7 @@ impl PostRender {
         }
     }
 
-    async fn expand_input(&mut self, terminal: &Terminal) -> Result<Vec<u8>> {
+    async fn expand_input(&mut self, loader: &Loader, terminal: &Terminal) -> Result<Vec<u8>> {
         self.kubeconfig.follow_helm();
         let mut input = Vec::new();
         std::io::stdin()
@@ -43,7 +43,7 @@ impl PostRender {
         );
 
         let ceiling = self.allow.as_ref().map(Ceiling::read).transpose()?;
-        let mut expander = Expander::new(self, ceiling, terminal)?;
+        let mut expander = Expander::new(self, ceiling, loader, terminal)?;
         let (mut output, mut line) = (Vec::new(), 1);
         for document in documents(&input) {
             match expand(&mut expander, document, line).await? {

@@ -47,7 +47,7 @@ fn guest_built_for(version: &[u8; 6]) -> wasmtime::component::Component {
 fn a_later_version_links_beside_the_first() {
     let (first, later) = (guest_built_for(b"@1.0.0"), guest_built_for(b"@1.1.0"));
     let mut known = versions::<Nothing>();
-    let refusal = Component::link(&later, &known).err().unwrap();
+    let refusal = Component::link(&later, &known).err().unwrap().to_string();
     assert!(
         refusal.contains("built for windlass:guest@1.1.0"),
         "{refusal}"

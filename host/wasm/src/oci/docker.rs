@@ -3,6 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
+use anyhow::{Context, Result};
 use docker_credential::{CredentialRetrievalError, DockerCredential};
 use serde_json::{Value, json};
 
@@ -15,7 +16,7 @@ pub enum Found {
     Nothing(String),
 }
 
-pub fn find(registry: &str) -> Result<Found, String> {
+pub fn find(registry: &str) -> Result<Found> {
     let path = config_folder().join("config.json");
     let read = std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice::<Value>(&bytes)?));
     let config = match read {
@@ -43,10 +44,12 @@ pub fn find(registry: &str) -> Result<Found, String> {
         Err(CredentialRetrievalError::HelperFailure { helper, .. }) => {
             Ok(Found::Nothing(format!("{helper} gave none for {registry}")))
         }
-        Err(error) => Err(format!(
-            "{}: the login for {registry} cannot be read: {error}",
-            path.display()
-        )),
+        Err(error) => Err(error).with_context(|| {
+            format!(
+                "{}: the login for {registry} cannot be read",
+                path.display()
+            )
+        }),
     }
 }
 

@@ -5,7 +5,6 @@ mod oauth;
 mod pull;
 mod push;
 mod registry;
-mod report;
 
 pub use self::pull::pull;
 pub use self::push::push;

@@ -1,5 +1,6 @@
 //! An identity token is an OAuth 2 refresh token, which the registry's token service takes for an access token.
 
+use anyhow::{Result, bail};
 use http::header::{CONTENT_TYPE, WWW_AUTHENTICATE};
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Reference, RegistryOperation};
@@ -7,30 +8,21 @@ use reqwest::redirect::Policy;
 use reqwest::{Client, Response};
 use serde_json::Value;
 
-use super::report::one_line;
-
 /// `origin` is the registry's URL.
 pub async fn redeem(
     token: String,
     origin: &str,
     reference: &Reference,
     operation: RegistryOperation,
-) -> Result<RegistryAuth, String> {
+) -> Result<RegistryAuth> {
     // A redirect would take the token to another host.
-    let client = Client::builder()
-        .redirect(Policy::none())
-        .build()
-        .map_err(one_line)?;
-    let greeting = client
-        .get(format!("{origin}/v2/"))
-        .send()
-        .await
-        .map_err(one_line)?;
+    let client = Client::builder().redirect(Policy::none()).build()?;
+    let greeting = client.get(format!("{origin}/v2/")).send().await?;
     let Some(realm) = bearer_parameter(&greeting, "realm") else {
         return Ok(RegistryAuth::Basic("<token>".into(), token));
     };
     if origin.starts_with("https:") && !realm.starts_with("https:") {
-        return Err("the registry's token service has no TLS, so the login was not sent".into());
+        bail!("the registry's token service has no TLS, so the login was not sent");
     }
     let actions = match operation {
         RegistryOperation::Pull => "pull",
@@ -52,16 +44,16 @@ pub async fn redeem(
     let request = client
         .post(realm)
         .header(CONTENT_TYPE, "application/x-www-form-urlencoded");
-    let reply = request.body(form).send().await.map_err(one_line)?;
+    let reply = request.body(form).send().await?;
     let status = reply.status();
     let granted: Value = reply.json().await.unwrap_or_default();
     match granted["access_token"].as_str() {
         Some(access) if access.bytes().all(|byte| byte.is_ascii_graphic()) => {
             Ok(RegistryAuth::Bearer(access.into()))
         }
-        _ => Err(format!(
+        _ => bail!(
             "the registry gave no access for Docker's identity token ({status}); log in again"
-        )),
+        ),
     }
 }
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::TryStreamExt;
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest};
 use oci_client::{Reference, RegistryOperation};
@@ -13,34 +14,37 @@ use windlass_contract::limits;
 use crate::cache::write_whole;
 use crate::digest::digest;
 
-use super::registry::{LAYER, Registry, parse};
-use super::report::{in_time, one_line};
+use super::registry::{LAYER, Registry, in_time, parse};
 
 /// The component behind a pinned reference. What comes from the cache is checked like what comes
 /// from the registry.
-pub async fn pull(guest: &str, cache: Option<&Path>) -> Result<Vec<u8>, String> {
+pub async fn pull(guest: &str, plain_http: bool, cache: Option<&Path>) -> Result<Vec<u8>> {
     in_time(async {
         let reference = parse(guest)?;
         let pinned = reference
             .digest()
             .filter(|digest| digest.starts_with("sha256:"));
-        let pinned = pinned
-            .ok_or("a tag can move, so pin it with @sha256:DIGEST, as `windlass push` prints it")?;
+        let pinned = pinned.context(
+            "a tag can move, so pin it with @sha256:DIGEST, as `windlass push` prints it",
+        )?;
         // What is cached needs neither the registry nor a login.
         let opened = OnceCell::new();
-        let registry =
-            || opened.get_or_try_init(|| Registry::open(&reference, RegistryOperation::Pull));
+        let registry = || {
+            opened
+                .get_or_try_init(|| Registry::open(&reference, RegistryOperation::Pull, plain_http))
+        };
 
         let manifest = cached_blob(cache, pinned, async {
             pull_manifest(registry().await?, &reference).await
         })
         .await?;
-        let manifest: OciImageManifest = serde_json::from_slice(&manifest).map_err(one_line)?;
+        let manifest: OciImageManifest =
+            serde_json::from_slice(&manifest).context("its manifest is malformed")?;
         let layer = manifest
             .layers
             .iter()
             .find(|layer| layer.media_type == LAYER);
-        let layer = layer.ok_or(format!("the artifact has no {LAYER} layer"))?;
+        let layer = layer.with_context(|| format!("the artifact has no {LAYER} layer"))?;
         cached_blob(cache, &layer.digest, async {
             pull_layer(registry().await?, &reference, layer).await
         })
@@ -49,7 +53,7 @@ pub async fn pull(guest: &str, cache: Option<&Path>) -> Result<Vec<u8>, String> 
     .await
 }
 
-async fn pull_manifest(registry: &Registry, reference: &Reference) -> Result<Vec<u8>, String> {
+async fn pull_manifest(registry: &Registry, reference: &Reference) -> Result<Vec<u8>> {
     let (manifest, _) = registry
         .client
         .pull_manifest_raw(reference, &registry.credentials, &[OCI_IMAGE_MEDIA_TYPE])
@@ -62,16 +66,16 @@ async fn pull_layer(
     registry: &Registry,
     reference: &Reference,
     layer: &OciDescriptor,
-) -> Result<Vec<u8>, String> {
+) -> Result<Vec<u8>> {
     let mut chunks = registry
         .client
         .pull_blob_stream(reference, layer)
         .await
         .map_err(|error| registry.explain(error))?;
     let mut bytes = Vec::new();
-    while let Some(chunk) = chunks.try_next().await.map_err(one_line)? {
+    while let Some(chunk) = chunks.try_next().await? {
         bytes.extend(chunk);
-        limits::check_size(bytes.len(), limits::GUEST_BYTES)?;
+        limits::check_size(bytes.len(), limits::GUEST_BYTES).map_err(|cause| anyhow!(cause))?;
     }
     Ok(bytes)
 }
@@ -80,8 +84,8 @@ async fn pull_layer(
 async fn cached_blob(
     cache: Option<&Path>,
     wanted: &str,
-    fetch: impl Future<Output = Result<Vec<u8>, String>>,
-) -> Result<Vec<u8>, String> {
+    fetch: impl Future<Output = Result<Vec<u8>>>,
+) -> Result<Vec<u8>> {
     // A manifest's digests are the registry's text, so they are hashed before they name a file.
     let path = cache.map(|cache| {
         cache
@@ -95,12 +99,11 @@ async fn cached_blob(
         return Ok(bytes);
     }
     let bytes = fetch.await?;
-    if digest(&bytes) != wanted {
-        return Err(format!(
-            "the registry sent {} in place of {wanted}",
-            digest(&bytes)
-        ));
-    }
+    let sent = digest(&bytes);
+    ensure!(
+        sent == wanted,
+        "the registry sent {sent} in place of {wanted}"
+    );
     if let Some(path) = &path
         && let Err(error) = write_whole(path, &bytes)
     {

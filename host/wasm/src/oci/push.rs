@@ -1,5 +1,6 @@
 //! Pushing a guest, in the layout of the CNCF's Wasm OCI artifact.
 
+use anyhow::Result;
 use http::HeaderValue;
 use oci_client::RegistryOperation;
 use oci_client::client::{Config, ImageLayer};
@@ -10,8 +11,7 @@ use crate::component::Component;
 use crate::digest::digest;
 use crate::host::Host;
 
-use super::registry::{LAYER, Registry, parse};
-use super::report::{in_time, one_line};
+use super::registry::{LAYER, Registry, in_time, parse};
 
 const CONFIG: &str = "application/vnd.wasm.config.v0+json";
 /// The config must have a date. With a fixed one, the same guest gets the same reference in every push.
@@ -22,7 +22,8 @@ pub async fn push<H: Host>(
     bytes: &[u8],
     component: &Component<H>,
     destination: &str,
-) -> Result<String, String> {
+    plain_http: bool,
+) -> Result<String> {
     let (imports, exports) = component.imports_and_exports();
     let config = json!({
         "created": CREATED,
@@ -32,23 +33,24 @@ pub async fn push<H: Host>(
         "component": {"imports": imports, "exports": exports},
     });
     let config = Config::new(config.to_string().into_bytes(), CONFIG.into(), None);
-    in_time(upload(
-        ImageLayer::new(bytes.to_vec(), LAYER.into(), None),
-        config,
-        destination,
-    ))
-    .await
+    let layer = ImageLayer::new(bytes.to_vec(), LAYER.into(), None);
+    in_time(upload(layer, config, destination, plain_http)).await
 }
 
-async fn upload(layer: ImageLayer, config: Config, destination: &str) -> Result<String, String> {
+async fn upload(
+    layer: ImageLayer,
+    config: Config,
+    destination: &str,
+    plain_http: bool,
+) -> Result<String> {
     let reference = parse(destination)?;
     let mut manifest = OciImageManifest::build(std::slice::from_ref(&layer), &config, None);
     manifest.media_type = Some(OCI_IMAGE_MEDIA_TYPE.into());
-    let manifest = serde_json::to_vec(&manifest).map_err(one_line)?;
+    let manifest = serde_json::to_vec(&manifest)?;
     // The tag may be moved at any moment, so the registry is not asked where it leads.
     let pinned = digest(&manifest);
 
-    let registry = Registry::open(&reference, RegistryOperation::Push).await?;
+    let registry = Registry::open(&reference, RegistryOperation::Push, plain_http).await?;
     for blob in [layer.data, config.data] {
         let digest = digest(&blob);
         let pushed = registry.client.push_blob(&reference, blob, &digest).await;

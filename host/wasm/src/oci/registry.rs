@@ -1,19 +1,25 @@
 //! Reaching a registry, and logging in to it.
 
 use std::net::IpAddr;
+use std::time::Duration;
 
+use anyhow::{Context, Result, anyhow};
 use docker_credential::DockerCredential;
 use oci_client::client::{ClientConfig, ClientProtocol};
 use oci_client::errors::OciDistributionError;
 use oci_client::secrets::RegistryAuth;
 use oci_client::{Client, Reference, RegistryOperation};
+use reqwest::StatusCode;
+use reqwest::redirect::Policy;
 
 use super::docker::{self, Found};
 use super::oauth;
-use super::report::one_line;
 
 /// The media type of the layer that holds the component.
 pub const LAYER: &str = "application/wasm";
+
+/// How long a whole pull or push may take.
+const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Registry {
     pub client: Client,
@@ -22,14 +28,18 @@ pub struct Registry {
 }
 
 impl Registry {
-    pub async fn open(reference: &Reference, operation: RegistryOperation) -> Result<Self, String> {
+    pub async fn open(
+        reference: &Reference,
+        operation: RegistryOperation,
+        plain_http: bool,
+    ) -> Result<Self> {
         // The program that embeds windlass may have chosen a provider already, which then stays.
         #[allow(deprecated, reason = "it is the provider that kube builds in")]
         rustls::crypto::ring::default_provider()
             .install_default()
             .ok();
         let host = reference.resolve_registry();
-        let (protocol, origin) = if speaks_plain_http(host).await? {
+        let (protocol, origin) = if plain_http || is_local_without_tls(host).await? {
             (ClientProtocol::Http, format!("http://{host}"))
         } else {
             (ClientProtocol::Https, format!("https://{host}"))
@@ -49,7 +59,7 @@ impl Registry {
             ..ClientConfig::default()
         };
         let registry = Self {
-            client: Client::try_from(config).map_err(one_line)?,
+            client: Client::try_from(config)?,
             credentials,
             why_anonymous,
         };
@@ -61,7 +71,7 @@ impl Registry {
         Ok(registry)
     }
 
-    pub fn explain(&self, error: OciDistributionError) -> String {
+    pub fn explain(&self, error: OciDistributionError) -> anyhow::Error {
         use OciDistributionError::{AuthenticationFailure, ServerError, UnauthorizedError};
         let is_refusal = matches!(
             error,
@@ -74,45 +84,42 @@ impl Registry {
         );
         match &self.why_anonymous {
             Some(why) if is_refusal => {
-                format!("{}; no login was sent, since {why}", one_line(error))
+                anyhow!(error).context(format!("no login was sent, since {why}"))
             }
-            _ => one_line(error),
+            _ => error.into(),
         }
     }
 }
 
-pub fn parse(reference: &str) -> Result<Reference, String> {
+pub fn parse(reference: &str) -> Result<Reference> {
     let reference = reference
         .strip_prefix("oci://")
-        .ok_or("a reference starts with oci://")?;
-    reference
-        .parse()
-        .map_err(|error| format!("it is no OCI reference: {error}"))
+        .context("a reference starts with oci://")?;
+    reference.parse().context("it is no OCI reference")
 }
 
-/// As for Docker, only a registry on loopback may do without TLS. Unlike for Docker, one that has TLS is verified.
-async fn speaks_plain_http(registry: &str) -> Result<bool, String> {
-    let authority = registry.parse::<http::uri::Authority>().map_err(one_line)?;
+pub async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let bound = humantime::format_duration(TIMEOUT);
+    tokio::time::timeout(TIMEOUT, work)
+        .await
+        .map_err(|_| anyhow!("the registry did not answer within {bound}"))?
+}
+
+/// As for Docker, a registry on loopback may do without TLS and needs no flag for it. It must show that by a
+/// registry's greeting, so no failure of TLS ever leads to plain HTTP.
+async fn is_local_without_tls(registry: &str) -> Result<bool> {
+    let authority = registry.parse::<http::uri::Authority>()?;
     let host = authority.host().trim_matches(['[', ']']);
-    if host != "localhost"
-        && !host
-            .parse()
-            .is_ok_and(|address: IpAddr| address.is_loopback())
-    {
+    if host != "localhost" && !host.parse().is_ok_and(|it: IpAddr| it.is_loopback()) {
         return Ok(false);
     }
     let client = reqwest::Client::builder()
         .no_proxy()
-        .build()
-        .map_err(one_line)?;
-    match client
-        .get(format!("https://{registry}/v2/"))
-        .send()
-        .await
-        .map_err(one_line)
-    {
-        Ok(_) => Ok(false),
-        Err(cause) if cause.contains("invalid peer certificate") => Err(cause),
-        Err(_) => Ok(true),
-    }
+        .redirect(Policy::none())
+        .build()?;
+    let greeting = client.get(format!("http://{registry}/v2/")).send().await;
+    Ok(
+        greeting
+            .is_ok_and(|it| it.status().is_success() || it.status() == StatusCode::UNAUTHORIZED),
+    )
 }

@@ -1,29 +1,29 @@
 //! One cluster, and the user who is to call it.
 
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::Uri;
+use windlass_core::text::read_bytes;
 
 use super::file::{Cluster, Merged, User, is_set};
 
-/// For a certificate, a key or a token in a file of its own.
+/// The most bytes in a file that holds a certificate, a key or a token.
 const LONGEST_FILE: usize = 16 << 20;
 
 #[derive(Default)]
 pub struct Target {
     pub cluster: Cluster,
     pub user: User,
-    /// It is the cluster that this pod runs in.
+    /// Whether this is the cluster that our pod runs in.
     pub is_own: bool,
 }
 
 impl Target {
-    /// That of the context of this name, or else of the current one.
+    /// The named context's cluster and user, or else the current one's.
     pub fn of_context(merged: &Merged, name: Option<&str>) -> Result<Self> {
         let context = match (merged.context(name), merged.current_context.as_str()) {
             (Some(context), _) => context,
@@ -76,7 +76,7 @@ impl Target {
             .is_ok_and(|server| server.scheme_str() == Some("https"))
     }
 
-    /// In PEM.
+    /// The cluster's certificate authority, in PEM.
     pub fn authority(&self) -> Result<Option<Vec<u8>>> {
         let cluster = &self.cluster;
         embedded_or_file(
@@ -118,17 +118,7 @@ fn embedded_or_file(field: &str, data: &str, path: &Path) -> Result<Option<Vec<u
 
 /// The file that a field names. The error does not quote the path, which may be a key or a token in the wrong field.
 pub fn read_file(field: &str, path: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        let mut bytes = Vec::new();
-        File::open(path)?
-            .take(LONGEST_FILE as u64 + 1)
-            .read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() <= LONGEST_FILE,
-            "larger than the limit of {} MiB",
-            LONGEST_FILE >> 20
-        );
-        Ok(bytes)
-    };
-    read().with_context(|| format!("the file that {field} names"))
+    File::open(path)
+        .and_then(|file| read_bytes(file, LONGEST_FILE))
+        .with_context(|| format!("the file that {field} names"))
 }

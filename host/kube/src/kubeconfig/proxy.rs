@@ -87,7 +87,7 @@ fn proxy_for(target: &Target, server: &Uri) -> Option<(&'static str, String)> {
     (!is_direct).then_some((name, url))
 }
 
-/// In upper case, or else in lower.
+/// An environment variable, by its name in upper case or else in lower.
 fn variable(name: &str) -> Option<String> {
     [name.to_owned(), name.to_ascii_lowercase()]
         .into_iter()

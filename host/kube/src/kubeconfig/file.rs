@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow};
 use kube::config::AuthProviderConfig;
 use serde::Deserialize;
 use serde_json::Value;
+use windlass_core::yaml::from_yaml_file;
 
 /// Several files as one. The first to set a name, or the current context, wins.
 #[derive(Default)]
@@ -102,7 +103,7 @@ pub struct Variable {
 impl Merged {
     pub fn add(&mut self, path: &Path) -> Result<()> {
         let folder = path.parent().unwrap_or(path);
-        for mut document in windlass::from_yaml_file(path)? {
+        for mut document in from_yaml_file(path)? {
             remove_nulls(&mut document);
             // serde's own message would quote the value, which may be a credential.
             let file: File = serde_path_to_error::deserialize(document).map_err(|error| {
@@ -133,7 +134,7 @@ impl Merged {
         Ok(())
     }
 
-    /// The context of this name, or else the current one.
+    /// The named context, or else the current one.
     pub fn context(&self, name: Option<&str>) -> Option<&Context> {
         self.contexts.get(name.unwrap_or(&self.current_context))
     }

@@ -1,35 +1,18 @@
-//! `windlass test` and `windlass sweep`.
+//! `windlass sweep`, and the flags that `rehearse --sweep` shares with it.
 
 use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
-use serde_json::json;
 use windlass::arguments::bounds::Bounds;
 use windlass::arguments::input::Input;
 use windlass::arguments::with::With;
-use windlass::{Error, Report, Suite, Sweep};
+use windlass::{Loader, Sweep};
 
 use crate::flags::{self, Printing};
-use crate::guests::{Selection, loader};
+use crate::guests::Selection;
 use crate::terminal::Terminal;
-
-#[derive(Args)]
-pub struct Test {
-    /// Recordings, or folders of them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    /// A build to try in place of the recorded guest of the same name
-    #[arg(long, value_name = "GUEST")]
-    guest: Vec<String>,
-    /// Write a JUnit report too
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    #[command(flatten)]
-    pub printing: Printing,
-}
 
 #[derive(Args)]
 pub struct SweepFlags {
@@ -77,39 +60,9 @@ impl Extent {
     }
 }
 
-impl Test {
-    /// The exit status is the highest that any one replay would have had.
-    pub async fn run(self, terminal: &Terminal) -> Result<u8> {
-        let mut suite = Suite::new(&self.paths).loader(loader());
-        for guest in &self.guest {
-            suite = suite.guest(&loader().load(guest).await?);
-        }
-        let report = suite.run().await?;
-        let verdicts = report
-            .verdicts
-            .iter()
-            .map(|verdict| json!({"path": verdict.path, "error": verdict.error.as_ref().map(Error::to_string)}));
-        terminal.result(
-            "tested",
-            &report,
-            &json!({"recordings": verdicts.collect::<Vec<_>>()}),
-        )?;
-        if let Some(path) = &self.junit {
-            std::fs::write(path, junit(&report).to_string()?)
-                .with_context(|| path.display().to_string())?;
-        }
-        Ok(report
-            .verdicts
-            .iter()
-            .filter_map(|verdict| Some(verdict.error.as_ref()?.exit_code()))
-            .max()
-            .unwrap_or(0))
-    }
-}
-
 impl SweepFlags {
-    pub async fn run(self, terminal: &Terminal) -> Result<u8> {
-        let call = self.selection.call(&self.selection.load().await?);
+    pub async fn run(self, loader: &Loader, terminal: &Terminal) -> Result<u8> {
+        let call = self.selection.call(&self.selection.load(loader).await?);
         let call = self.bounds.apply(self.input.apply(call)?);
         let watcher = terminal.clone();
         let sweep = Sweep::new(call, flags::objects(&self.objects, terminal)?);
@@ -126,28 +79,6 @@ impl SweepFlags {
         terminal.result("swept", &swept, &swept)?;
         Ok(u8::from(!swept.passed()))
     }
-}
-
-fn junit(report: &Report) -> quick_junit::Report {
-    let mut suite = TestSuite::new("recordings");
-    for verdict in &report.verdicts {
-        let mut status = match verdict.error {
-            None => TestCaseStatus::success(),
-            Some(Error::Diverged(_)) => TestCaseStatus::non_success(NonSuccessKind::Failure),
-            Some(_) => TestCaseStatus::non_success(NonSuccessKind::Error),
-        };
-        if let Some(error) = verdict.error.as_ref().map(Error::to_string) {
-            status
-                .set_message(error.lines().next().unwrap_or_default())
-                .set_description(error.as_str());
-        }
-        let mut case = TestCase::new(verdict.path.display().to_string(), status);
-        case.set_time(verdict.took);
-        suite.add_test_case(case);
-    }
-    let mut junit = quick_junit::Report::new("windlass");
-    junit.add_test_suite(suite);
-    junit
 }
 
 pub fn acceptance(text: &str) -> Result<(String, String)> {

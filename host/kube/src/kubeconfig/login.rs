@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use hyper_rustls::{FixedServerNameResolver, HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy;
 use hyper_util::rt::TokioExecutor;
-use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use jiff::{SignedDuration, Timestamp};
 use kube::client::Body;
 use rustls::ClientConfig;
 use rustls::pki_types::ServerName;

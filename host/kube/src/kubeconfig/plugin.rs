@@ -7,9 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use k8s_openapi::jiff::Timestamp;
+use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use windlass_core::yaml::from_yaml;
 
 use super::file::Exec;
 use super::target::Target;
@@ -50,8 +51,7 @@ pub async fn run(exec: &Exec, target: &Target) -> Result<Credential> {
     if !output.status.success() {
         bail!("it ended with {}", output.status);
     }
-    let printed =
-        windlass::from_yaml(&String::from_utf8_lossy(&output.stdout), "").unwrap_or_default();
+    let printed = from_yaml(&String::from_utf8_lossy(&output.stdout), "").unwrap_or_default();
     let credential = printed
         .first()
         .and_then(|printed| Credential::deserialize(&printed["status"]).ok())

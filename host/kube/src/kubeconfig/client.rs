@@ -1,4 +1,4 @@
-//! The client for a target. It neither retries nor times out, since the library bounds every request itself.
+//! The client for a target. It neither retries nor times out, since `sender` bounds every request itself.
 
 use std::sync::Arc;
 

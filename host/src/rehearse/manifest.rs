@@ -1,0 +1,128 @@
+//! One object of a rendered chart, and what its annotations and its command line say.
+
+use serde_json::Value;
+use windlass_contract::names::{is_object_name, split_api_version};
+use windlass_contract::object::ObjectExt;
+
+use crate::destination::DEFAULT_KEY;
+use crate::rehearse::container::windlass_arguments;
+
+pub const HOOK: &str = "helm.sh/hook";
+/// The hook file that a Job of the template library was made from.
+const HOOK_FILE: &str = "windlass.dev/source";
+
+#[derive(Debug)]
+pub struct Manifest {
+    pub object: Value,
+    /// The template that it came from, if Helm says so, and else its line.
+    place: String,
+}
+
+impl Manifest {
+    /// Refuses what Helm could not install.
+    pub fn new(mut object: Value, place: String) -> Result<Self, String> {
+        if object.api_version().starts_with("windlass.dev/") {
+            return Err(format!(
+                "{} is a call for the post-renderer; pipe the chart through `windlass post-render` first",
+                object.title()
+            ));
+        }
+        if object.name().is_empty() && !object.meta("generateName").is_empty() {
+            object["metadata"]["name"] = format!("{}xxxxx", object.meta("generateName")).into();
+        }
+        if object.api_version().is_empty()
+            || object.kind().is_empty()
+            || !is_object_name(object.name())
+        {
+            return Err(
+                "this is no Kubernetes object: it needs apiVersion, kind and a valid metadata.name"
+                    .into(),
+            );
+        }
+        Ok(Self { object, place })
+    }
+
+    /// Where its author would look for it.
+    pub fn source(&self) -> &str {
+        self.hook_file().unwrap_or(&self.place)
+    }
+
+    pub fn hook_file(&self) -> Option<&str> {
+        self.annotation(HOOK_FILE)
+    }
+
+    pub fn is_windlass_job(&self) -> bool {
+        windlass_arguments(&self.object).is_some()
+    }
+
+    /// The first of these phases that it is a hook of.
+    pub fn phase_among<'a>(&self, phases: &[&'a str]) -> Option<&'a str> {
+        phases.iter().copied().find(|phase| self.lists(HOOK, phase))
+    }
+
+    /// Whether Helm deletes this hook at a moment such as `hook-succeeded`.
+    pub fn is_deleted_at(&self, moment: &str) -> bool {
+        const POLICY: &str = "helm.sh/hook-delete-policy";
+        if self.object.kind() == "CustomResourceDefinition" {
+            return false;
+        }
+        match self.annotation(POLICY) {
+            Some(_) => self.lists(POLICY, moment),
+            None => moment == "before-hook-creation",
+        }
+    }
+
+    /// The object and the key that a helper's Job stores its result under.
+    pub fn result(&self) -> Option<(String, String)> {
+        let key = self.flag("--into-key");
+        Some((
+            self.flag("--into")?,
+            key.unwrap_or_else(|| DEFAULT_KEY.into()),
+        ))
+    }
+
+    /// The value that a windlass Job gives a flag.
+    pub fn flag(&self, flag: &str) -> Option<String> {
+        let mut arguments = windlass_arguments(&self.object)?.into_iter();
+        while let Some(argument) = arguments.next() {
+            match argument.split_once('=') {
+                Some((name, value)) if name == flag => return Some(value.to_owned()),
+                None if argument == flag => return arguments.next(),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    pub fn weight(&self) -> i64 {
+        self.annotation("helm.sh/hook-weight")
+            .and_then(|weight| weight.parse().ok())
+            .unwrap_or(0)
+    }
+
+    pub fn is_from_crds(&self) -> bool {
+        let has = |folder| self.place.split('/').any(|part| part == folder);
+        has("crds") && !has("templates")
+    }
+
+    pub fn identity<'a>(&'a self, home: &'a str) -> [&'a str; 4] {
+        let object = &self.object;
+        let namespace = match object.namespace() {
+            "" => home,
+            namespace => namespace,
+        };
+        let (group, _) = split_api_version(object.api_version());
+        [group, object.kind(), namespace, object.name()]
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.object["metadata"]["annotations"][key].as_str()
+    }
+
+    fn lists(&self, annotation: &str, word: &str) -> bool {
+        let listed = self.annotation(annotation).unwrap_or_default();
+        listed
+            .split(',')
+            .any(|item| item.trim().eq_ignore_ascii_case(word))
+    }
+}
