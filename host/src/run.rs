@@ -25,9 +25,9 @@ impl Call {
             return Err(Error::Usage("only a helper has a result to store".into()));
         }
         let (plan, stage) = match cluster.0.clone() {
-            Source::Live(connection) => (self.plan_of_hook()?, Stage::Live(connection)),
-            Source::Memory(objects) => (self.plan_of_hook()?, Stage::Memory(objects)),
-            Source::Rehearsal(backend) => (self.plan_of_hook()?, Stage::Sweep(backend)),
+            Source::Live(connection) => (self.plan()?, Stage::Live(connection)),
+            Source::Memory(objects) => (self.plan()?, Stage::Memory(objects)),
+            Source::Rehearsal(backend) => (self.plan()?, Stage::Sweep(backend)),
             Source::Recording(path) => {
                 let mut replay = Replay::open(&path)?;
                 (
@@ -125,12 +125,6 @@ impl Call {
         Ok(())
     }
 
-    fn plan_of_hook(&self) -> Result<Plan, Error> {
-        let mut plan = self.plan()?;
-        plan.input.hook = self.hook.clone().unwrap_or_default();
-        Ok(plan)
-    }
-
     /// A helper's objects without its Jobs would pass for the whole result.
     fn refusal_of(&self, JobCall { task, .. }: &JobCall) -> Error {
         let guest = self.guest.origin();
@@ -148,7 +142,7 @@ impl Call {
         }
         self.hook
             .get_or_insert_with(|| replay.header.call.input.hook.clone());
-        let plan = self.plan_of_hook()?;
+        let plan = self.plan()?;
         // An earlier build of the guest may have recorded values that it never read.
         if let Some(keys) = plan.keys_read() {
             replay.header.call.input.keep_only(&keys);

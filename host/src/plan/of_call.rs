@@ -29,6 +29,7 @@ impl Call {
         };
         check_namespace(namespace).map_err(|cause| Error::input("--namespace", cause))?;
         let mut input = Input::new(&release, namespace, self.values.to_value());
+        input.hook = self.hook.clone().unwrap_or_default();
         input.dry_run = self.dry_run;
         input.repeated_keys = self.values.repeated_keys().to_vec();
         let files = match &self.files {
