@@ -94,11 +94,9 @@ that the chart's other helpers store.
     "-f" "/etc/windlass/values.json"
     "--deadline" (print $deadline "s") "--wait-timeout" (print $longestWait "s") "--retry-for" "30s"
   ) -}}
-  {{- if $hook.result -}}
-    {{- $args = concat $args (list "--image" .settings.image) -}}
-  {{- end -}}
 
-  {{- $texts := dict "values.json" (toRawJson $hook.values) -}}
+  {{- /* Helm strips `<no value>` from what it renders, so a text that holds those words has them escaped. */ -}}
+  {{- $texts := dict "values.json" (toRawJson $hook.values | replace "<no value>" `\u003cno value>`) -}}
   {{- if $hook.ceiling -}}
     {{- $_ := set $texts "allow.json" (toRawJson $hook.ceiling) -}}
     {{- $args = concat $args (list "--allow" "/etc/windlass/allow.json") -}}

@@ -63,7 +63,7 @@ pub use windlass_wasm::prepare::prepared;
 
 pub use crate::call::Call;
 pub use crate::cluster::Cluster;
-pub use crate::deploy::job::Job;
+pub use crate::deploy::hook_file::HookFile;
 pub use crate::destination::Destination;
 pub use crate::guest::Guest;
 pub use crate::loader::Loader;

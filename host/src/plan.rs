@@ -10,7 +10,7 @@ use std::time::Duration;
 use windlass_contract::description::Description;
 use windlass_contract::manifest::{Ledger, Task, TaskKind};
 use windlass_contract::rule::{Rule, Verb};
-use windlass_contract::task::{Failure, Input, JobCall};
+use windlass_contract::task::{Failure, Input};
 use windlass_core::error::Error;
 use windlass_core::record::format::Work;
 use windlass_core::redact::marks::Marks;
@@ -49,11 +49,7 @@ impl Plan {
                 task.kind, task.name
             )));
         }
-        let calls: Vec<_> = tasks
-            .iter()
-            .map(|task| (task.name.as_str(), &input))
-            .collect();
-        let (mut descriptions, files) = describe(guest, &calls, files)?;
+        let (mut descriptions, files) = describe(guest, &tasks, &input, files)?;
         match (&work, descriptions.as_mut_slice()) {
             (Work::Helper(_) | Work::Hook(_), [Err(Failure::Usage(message))]) => {
                 return Err(Error::Usage(message.clone()));
@@ -108,32 +104,6 @@ impl Plan {
         (!self.tasks.is_empty()).then_some(keys)
     }
 
-    /// The plans of the hooks that a helper has asked for, all described by one instance of the guest.
-    pub fn of_jobs(&self, jobs: Vec<JobCall>) -> Result<Vec<Self>, Error> {
-        let input = |values| Input::new(&self.input.release, &self.input.namespace, values);
-        let jobs: Vec<(String, Input)> = jobs
-            .into_iter()
-            .map(|job| (job.task, input(job.values)))
-            .collect();
-        let calls: Vec<_> = jobs
-            .iter()
-            .map(|(task, input)| (task.as_str(), input))
-            .collect();
-        let (descriptions, _) = describe(&self.guest, &calls, Files::default())?;
-        let plan = |((task, input), description)| {
-            let work = Work::Hook(task);
-            let tasks = vec![(select(&self.guest, &work)?[0].clone(), description)];
-            Ok(Self {
-                guest: self.guest.clone(),
-                work,
-                input,
-                files: Files::default(),
-                tasks,
-            })
-        };
-        jobs.into_iter().zip(descriptions).map(plan).collect()
-    }
-
     pub fn descriptions(&self) -> impl Iterator<Item = &Description> {
         self.tasks
             .iter()
@@ -166,15 +136,16 @@ impl Plan {
     }
 }
 
-/// Has one instance of the guest describe tasks, each with its input. The files are returned with what they have read.
+/// Has one instance of the guest describe the tasks. The files are returned with what they have read.
 fn describe(
     guest: &Guest,
-    calls: &[(&str, &Input)],
+    tasks: &[&Task],
+    input: &Input,
     files: Files,
 ) -> Result<(Vec<Described>, Files), Error> {
     let mut sandbox = guest.sandbox(TaskHost::describing(files));
     let mut descriptions = Vec::new();
-    for (task, input) in calls {
+    for Task { name: task, .. } in tasks {
         let described = sandbox.describe(task, input).map_err(|Unsupported(feature)| {
             let version = env!("CARGO_PKG_VERSION");
             guest.origin().error(format!(

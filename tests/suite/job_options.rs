@@ -146,21 +146,27 @@ fn steps_and_scripts_get_their_own_form_of_hook_file_and_it_takes_no_helm() {
     scratch.file("a.star", "def main():\n    pass\n");
     let allow = json!([{"resource": "pods", "verbs": ["get"]}]);
     let migrations = json!([{"number": 1, "script": "a.star", "allow": allow}]);
-    for (task, values) in [
-        ("run", json!({"script": "a.star", "allow": allow})),
+    for (task, name, values) in [
+        (
+            "run",
+            "script-run-",
+            json!({"script": "a.star", "allow": allow}),
+        ),
         (
             "",
+            "migrate-a-",
             json!({"ledger": {"name": "a"}, "migrations": migrations}),
         ),
         (
             "--from 1",
+            "migrate-a-",
             json!({"ledger": {"name": "a"}, "migrations": migrations}),
         ),
     ] {
         scratch.file("values.json", values.to_string());
         let job = format!("script {task} -n shop -f values.json --files .");
         let job = job_command(job).within(scratch.path("")).exits(0);
-        job.says("files/a.star").says("- pods");
+        job.says("files/a.star").says("- pods").says(name);
     }
 }
 

@@ -177,7 +177,7 @@ fn bounds_that_cannot_work_are_refused() {
 fn values_stay_out_of_the_pod_spec_and_text_stays_text() {
     let (lab, scratch) = (lab::borrow(), Scratch::new());
     for (kind, field) in [("Secret", "stringData"), ("ConfigMap", "data")] {
-        let text = "hunter2 $(HOME) $$ {{ x }} {{{";
+        let text = "hunter2 $(HOME) $$ {{ x }} {{{ <no value>";
         let step = json!({"patch": {"resource": format!("{}s", kind.to_lowercase()), "name": "a", "merge": {field: {"k": text}}}});
         let job = objects(format!(
             "job steps run --release {} -n shop -f {}",

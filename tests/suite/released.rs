@@ -99,6 +99,30 @@ fn a_replay_still_compares_the_jobs_that_a_released_helper_asked_for() {
     }
 }
 
+#[test]
+fn a_released_helpers_jobs_replay_with_this_guest_too_and_are_otherwise_refused() {
+    windlass("test recordings/workers.jsonl")
+        .within(release())
+        .exits(0);
+
+    let render = |flags: String| {
+        let guest = release().join("guests/kubernetes.wasm");
+        windlass(format!(
+            "render {} workers --release kubernetes-demo -n tenant-demo",
+            guest.display()
+        ))
+        .words(format!("-f tests/clusters/workers.values.yaml {flags}"))
+    };
+    let recording = release().join("recordings/workers.jsonl");
+    render(format!("--replay {}", recording.display()))
+        .exits(0)
+        .says("kind: MachineDeployment")
+        .hides("job:");
+    render("--objects tests/clusters/workers.yaml".into())
+        .exits(2)
+        .says("task: talos-reconcile");
+}
+
 /// A lab that holds what the released chart's install has left: Helm's record, a ledger, a
 /// helper's result and a password, each with its field managers.
 fn installed() -> lab::Borrowed {

@@ -6,7 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use windlass::{Job as HookFile, from_yaml};
+use windlass::{HookFile, from_yaml};
 
 const CHART: &str = "{apiVersion: v2, name: windlass, version: 0.0.0}\n";
 

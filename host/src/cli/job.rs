@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::{Map, Value, json};
 use windlass::arguments::bounds::duration;
 use windlass::arguments::with::With;
-use windlass::{Call, Guest, Job as HookFile, Loader, Values};
+use windlass::{Call, Guest, HookFile, Loader, Values};
 
 use crate::helm;
 use crate::rbac::{Deploying, print_objects};

@@ -14,7 +14,7 @@ pub struct ClusterFlags {
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
     /// [default: the current context]
-    #[arg(long, value_name = "NAME", alias = "kube-context")]
+    #[arg(long, value_name = "NAME")]
     pub context: Option<String>,
     /// The user or service account to impersonate
     #[arg(long = "as", value_name = "USER")]

@@ -22,7 +22,6 @@ const EVENTS: u32 = 1;
 pub enum Format {
     /// For a person
     #[default]
-    #[value(alias = "yaml")]
     Text,
     /// One event a line, on standard output
     Json,

@@ -321,15 +321,19 @@ fn files_read(call: &Call, plan: &Plan) -> Result<BTreeMap<String, Vec<u8>>, Err
     Ok(files)
 }
 
-/// The guest and its range of migrations, or the guest, the task and a hash of the input.
+/// A name that tells the call from others of its guest. A hook owns its ledger and what it applies by its name, so the
+/// name stays the same when a ledger of its own gets more migrations, and when a file changes.
 fn default_name(call: &Call, plan: &Plan) -> String {
     let guest = plan.guest.name();
-    match &plan.work {
-        Work::MigrateTo(target) => format!("{guest}-migrate-{}-{target}", call.first_migration),
-        Work::Helper(task) | Work::Hook(task) => {
-            // The input is hashed with its secrets redacted, so that the name tells nothing of them.
-            let (_, input) = plan.recorded(false);
-            let hash = Sha256::digest(json!(input).to_string());
+    match (&plan.work, plan.ledger()) {
+        (_, Some(ledger)) if ledger.belongs_to_release => format!("migrate-{}", ledger.name),
+        (Work::MigrateTo(target), _) => {
+            format!("{guest}-migrate-{}-{target}", call.first_migration)
+        }
+        (Work::Helper(task) | Work::Hook(task), _) => {
+            // The values are hashed with their secrets redacted, so that the name tells nothing of them.
+            let (_, recorded) = plan.recorded(false);
+            let hash = Sha256::digest(recorded.input.values.to_string());
             format!("{guest}-{task}-{}", hex::encode(&hash[..3]))
         }
     }

@@ -14,7 +14,7 @@ use windlass_contract::error::EffectError;
 
 use crate::backend::{Asked, Backend, Reply};
 use crate::error::Error;
-use crate::outcome::Outcome;
+use crate::outcome::{Outcome, Output};
 use crate::record::format::{Header, Line, REDACTION, RecordedCall};
 use crate::record::reader::Reader;
 use crate::redact::placeholder::{Wildcards, excuse};
@@ -204,7 +204,13 @@ impl Replay {
             redactor.output(&mut outcome);
             essence(&outcome)
         };
-        let then = self.outcome.take().unwrap_or_default();
+        let mut then = self.outcome.take().unwrap_or_default();
+        if let (Some(Output::Objects(then)), Some(Output::Objects(now))) =
+            (&mut then.output, &outcome.output)
+            && !now.iter().any(is_helpers_job)
+        {
+            then.retain(|object| !is_helpers_job(object));
+        }
         let now = redacted(outcome.clone());
         let (recorded, plain) = (essence(&then), essence(outcome));
         if recorded == plain
@@ -297,6 +303,12 @@ impl Backend for Mutex<Replay> {
     fn check_outcome(&self, outcome: &Outcome, redactor: &mut Redactor) -> Result<(), Error> {
         locked(self).check_outcome(outcome, redactor)
     }
+}
+
+/// Whether this is how a recording holds a Job that a helper of 0.1.0 asked for. A later build of the helper cannot ask
+/// for one, and is held only to the objects.
+fn is_helpers_job(object: &Value) -> bool {
+    object.get("job").is_some() && object.get("kind").is_none()
 }
 
 fn check_whole(path: &Path) -> Result<(), Error> {

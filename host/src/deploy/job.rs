@@ -1,3 +1,0 @@
-//! The name under which the hook file is exported.
-
-pub use crate::deploy::hook_file::HookFile as Job;
