@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use futures::Stream;
 use tokio_util::sync::CancellationToken;
-use windlass_core::account::Listener;
 use windlass_core::bounds::Bounds;
 use windlass_core::event::Event;
 use windlass_core::grant::ceiling::Ceiling;
 use windlass_core::record::format::Work;
+use windlass_core::run_log::Listener;
 use windlass_core::values::Values;
 
 use crate::destination::Destination;

@@ -1,13 +1,14 @@
 //! What answers effects: a live cluster, a dry run over one, objects in memory, or a recording.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use futures::{FutureExt, TryFutureExt};
 use kube::Client;
 use windlass_core::backend::Backend;
 use windlass_core::error::{Cause, Error};
+use windlass_core::record::replay::Replay;
 use windlass_core::store::snapshot::Snapshot;
 use windlass_kube::kubeconfig::choice::Kubeconfig;
 use windlass_kube::transport::Connection;
@@ -26,15 +27,15 @@ use windlass_kube::transport::Connection;
 /// # }
 /// ```
 #[derive(Clone)]
-pub struct Cluster(pub(crate) Source);
+pub struct Cluster(Arc<dyn Fn() -> Result<Stage, Error> + Send + Sync>);
 
-#[derive(Clone)]
-pub(crate) enum Source {
+/// What one run goes against.
+pub(crate) enum Stage {
     Live(Connection),
     Memory(Snapshot),
-    Recording(PathBuf),
-    /// A back end that outlives the run, so that the next hook finds what this one wrote.
-    Rehearsal(Arc<dyn Backend>),
+    Replay(Box<Replay>),
+    /// A back end that the sweep or a rehearsal has prepared, and will look into afterwards.
+    Prepared(Arc<dyn Backend>),
 }
 
 impl Cluster {
@@ -47,7 +48,7 @@ impl Cluster {
                 other => Arc::new(other),
             })
         };
-        Self(Source::Live(connect.boxed().shared()))
+        Self::over(connect.boxed().shared())
     }
 
     /// The cluster behind a client. windlass retries by itself, where that is safe, so take the client from
@@ -61,28 +62,40 @@ impl Cluster {
     pub fn on_demand(
         connect: impl Future<Output = Result<Client, Cause>> + Send + 'static,
     ) -> Self {
-        Self(Source::Live(connect.map_err(Arc::from).boxed().shared()))
+        Self::over(connect.map_err(Arc::from).boxed().shared())
     }
 
     /// Objects in memory. The run reports what it changes as [`Event::Diff`](crate::Event::Diff).
     pub fn in_memory(objects: Snapshot) -> Self {
-        Self(Source::Memory(objects))
+        Self(Arc::new(move || Ok(Stage::Memory(objects.clone()))))
     }
 
     /// A recording. Anything but the recorded input, effects and outcome is
     /// [`Error::Diverged`].
     pub fn replay(recording: impl AsRef<Path>) -> Self {
-        Self(Source::Recording(recording.as_ref().to_owned()))
+        let path = recording.as_ref().to_owned();
+        Self(Arc::new(move || {
+            Ok(Stage::Replay(Replay::open(&path)?.into()))
+        }))
+    }
+
+    /// A back end that outlives the run, so that the next hook finds what this one wrote.
+    pub(crate) fn prepared(backend: Arc<dyn Backend>) -> Self {
+        Self(Arc::new(move || Ok(Stage::Prepared(backend.clone()))))
+    }
+
+    /// The stage for a new run. A recording is read as the run goes, so each run opens it anew.
+    pub(crate) fn stage(&self) -> Result<Stage, Error> {
+        (self.0)()
+    }
+
+    fn over(connection: Connection) -> Self {
+        Self(Arc::new(move || Ok(Stage::Live(connection.clone()))))
     }
 }
 
 impl fmt::Debug for Cluster {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self.0 {
-            Source::Live(_) => "Cluster::live",
-            Source::Memory(_) => "Cluster::in_memory",
-            Source::Recording(_) => "Cluster::replay",
-            Source::Rehearsal(_) => "Rehearsal",
-        })
+        f.debug_struct("Cluster").finish_non_exhaustive()
     }
 }

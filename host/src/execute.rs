@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 use windlass_contract::task::{JobCall, Note, Rendered};
-use windlass_core::account::Account;
 use windlass_core::backend::Backend;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
@@ -14,16 +13,16 @@ use windlass_core::outcome::{Outcome, Output, Status};
 use windlass_core::record::format::{GuestStamp, Header, RecordedCall, Work};
 use windlass_core::record::journal::{Closed, Journal};
 use windlass_core::record::replay::Replay;
+use windlass_core::run_log::RunLog;
 use windlass_core::store::memory::InMemory;
-use windlass_core::store::snapshot::Snapshot;
 use windlass_core::sync::locked;
 use windlass_kube::dry_run::DryRun;
 use windlass_kube::halt::Halt;
 use windlass_kube::live::LiveCluster;
 use windlass_kube::server::Server;
-use windlass_kube::transport::Connection;
 
 use crate::call::Call;
+use crate::cluster::Stage;
 use crate::files::Files;
 use crate::guest::Guest;
 use crate::migrate;
@@ -31,15 +30,6 @@ use crate::plan::Plan;
 use crate::session::Session;
 use crate::sparing::Sparing;
 use crate::task::{Ending, run_task};
-
-/// What a plan runs against.
-pub enum Stage {
-    Live(Connection),
-    Memory(Snapshot),
-    Replay(Box<Replay>),
-    /// A back end that the sweep or a rehearsal has prepared, and will look into afterwards.
-    Sweep(Arc<dyn Backend>),
-}
 
 impl Call {
     /// Replays a recording with its own input.
@@ -67,7 +57,7 @@ impl Call {
     ) -> Result<(Outcome, Vec<JobCall>), Error> {
         let (session, mut outcome, jobs) = self.perform(plan, stage).await?;
         let closed = session
-            .account()
+            .log()
             .journal
             .close(&outcome)
             .map_err(|error| after_writes(error, &outcome))?;
@@ -94,7 +84,7 @@ impl Call {
             Closed::Redacted(_) | Closed::Complete => {}
         }
         if let (Some(destination), Some(result)) = (&self.destination, &outcome.output)
-            && let Err(refusal) = destination.admit(result, &mut session.account().journal.redactor)
+            && let Err(refusal) = destination.admit(result, &mut session.log().journal.redactor)
         {
             (outcome.status, outcome.failure, outcome.output) =
                 (Status::Failed, Some(refusal), None);
@@ -123,9 +113,9 @@ impl Call {
         session.emit_changes();
 
         let (outcome, jobs) = conclude(&session, ending).map_err(|mut error| {
-            let account = session.account();
-            account.journal.redactor.error(&mut error);
-            after_writes(error, &account.outcome)
+            let log = session.log();
+            log.journal.redactor.error(&mut error);
+            after_writes(error, &log.outcome)
         })?;
         Ok((session, outcome, jobs))
     }
@@ -133,7 +123,7 @@ impl Call {
     pub(crate) fn session(&self, plan: &Plan, stage: Stage) -> Session {
         let dry_run = plan.input.dry_run;
         let stays_in_memory = dry_run || matches!(stage, Stage::Memory(_));
-        let account = Arc::new(Mutex::new(Account::new(
+        let log = Arc::new(Mutex::new(RunLog::new(
             self.journal(plan),
             self.listener.clone(),
             stays_in_memory,
@@ -160,9 +150,9 @@ impl Call {
         let is_spared_already = matches!(stage, Stage::Replay(_));
         let mut backend: Arc<dyn Backend> = match stage {
             Stage::Live(connection) => {
-                let account = account.clone();
+                let log = log.clone();
                 let scrub =
-                    Box::new(move |text: &mut String| locked(&account).journal.redactor.text(text));
+                    Box::new(move |text: &mut String| locked(&log).journal.redactor.text(text));
                 let server = Server::new(connection, self.bounds, halt.clone(), scrub);
                 if dry_run {
                     Arc::new(DryRun::new(server))
@@ -174,7 +164,7 @@ impl Call {
                 Arc::new(InMemory::new(objects.ready_for(plan.rules()), dry_run))
             }
             Stage::Replay(replay) => Arc::new(Mutex::new(*replay)),
-            Stage::Sweep(backend) => backend,
+            Stage::Prepared(backend) => backend,
         };
         if !is_spared_already {
             backend = Arc::new(Sparing {
@@ -188,7 +178,7 @@ impl Call {
             dry_run,
             bounds: self.bounds,
             halt,
-            account,
+            log,
         }
     }
 
@@ -233,11 +223,11 @@ fn conclude(
         Ok(Some(rendered)) => rendered.jobs.clone(),
         _ => Vec::new(),
     };
-    let mut account = session.account();
-    let outcome = account.conclude(result.map(|rendered| rendered.map(output)));
+    let mut log = session.log();
+    let outcome = log.conclude(result.map(|rendered| rendered.map(output)));
     session
         .backend
-        .check_outcome(&outcome, &mut account.journal.redactor)?;
+        .check_outcome(&outcome, &mut log.journal.redactor)?;
     Ok((outcome, jobs))
 }
 

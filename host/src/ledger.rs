@@ -160,7 +160,7 @@ impl<'a> StoredLedger<'a> {
                 self.ledger.key
             )));
         };
-        self.session.account().outcome.version = Some(version);
+        self.session.log().outcome.version = Some(version);
         Ok(Entry {
             version,
             resource_version: Some(found.resource_version().into()),

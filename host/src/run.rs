@@ -11,8 +11,7 @@ use windlass_core::record::format::{RecordedCall, Work};
 use windlass_core::record::replay::Replay;
 
 use crate::call::Call;
-use crate::cluster::{Cluster, Source};
-use crate::execute::Stage;
+use crate::cluster::{Cluster, Stage};
 use crate::files::Files;
 use crate::plan::Plan;
 use crate::session::Session;
@@ -24,22 +23,16 @@ impl Call {
         if self.destination.is_some() && !matches!(self.work, Work::Helper(_)) {
             return Err(Error::Usage("only a helper has a result to store".into()));
         }
-        let (plan, stage) = match cluster.0.clone() {
-            Source::Live(connection) => (self.plan()?, Stage::Live(connection)),
-            Source::Memory(objects) => (self.plan()?, Stage::Memory(objects)),
-            Source::Rehearsal(backend) => (self.plan()?, Stage::Sweep(backend)),
-            Source::Recording(path) => {
-                let mut replay = Replay::open(&path)?;
-                (
-                    self.plan_as_recorded(&mut replay)?,
-                    Stage::Replay(Box::new(replay)),
-                )
-            }
+        let mut stage = cluster.stage()?;
+        let plan = match &mut stage {
+            Stage::Replay(replay) => self.plan_as_recorded(replay)?,
+            _ => self.plan()?,
         };
+        let is_replay = matches!(stage, Stage::Replay(_));
         let started = SystemTime::now();
         let (mut outcome, jobs) = self.execute(&plan, stage).await?;
         if let Some(job) = jobs.first()
-            && !matches!(cluster.0, Source::Recording(_))
+            && !is_replay
         {
             return Err(self.refusal_of(job));
         }
@@ -50,6 +43,8 @@ impl Call {
             && let Some(result) = outcome.output.take()
         {
             match destination.write(&plan.input.namespace, &result) {
+                // A recording ends with the helper, and has no answer to this write.
+                Ok(_) if is_replay => {}
                 Ok(write) => {
                     self.store(
                         &plan,
@@ -83,26 +78,18 @@ impl Call {
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
         // The write is the host's and not the guest's, so the ceiling is not for it. The recording is closed.
-        let session = |listener| {
-            let stage = match cluster.0.clone() {
-                Source::Live(connection) => Stage::Live(connection),
-                Source::Memory(objects) => Stage::Memory(objects),
-                Source::Rehearsal(backend) => Stage::Sweep(backend),
-                Source::Recording(_) => return None,
-            };
+        let session = |listener| -> Result<Session, Error> {
             let call = Call {
                 record: None,
                 listener,
                 ..self.clone()
             };
-            Some(Session {
+            Ok(Session {
                 ceiling: None,
-                ..call.session(plan, stage)
+                ..call.session(plan, cluster.stage()?)
             })
         };
-        let (Some(session), Some(quiet)) = (&session(self.listener.clone()), &session(None)) else {
-            return Ok(());
-        };
+        let (session, quiet) = (&session(self.listener.clone())?, &session(None)?);
         let input = &plan.input;
         let storing = Storing {
             apply,
@@ -115,7 +102,7 @@ impl Call {
         let ending = storing.run().await?;
         session.emit_changes();
 
-        let stored = session.account().conclude(ending.map(|()| None));
+        let stored = session.log().conclude(ending.map(|()| None));
         outcome.writes += stored.writes;
         outcome.warnings.extend(stored.warnings);
         outcome.uncertain.extend(stored.uncertain);

@@ -8,13 +8,13 @@ use futures::{StreamExt, stream};
 use windlass_contract::answer::Answer;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectError, EffectResult};
-use windlass_core::account::Account;
 use windlass_core::backend::{Asked, Backend, Reply};
 use windlass_core::bounds::Bounds;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
 use windlass_core::grant::ceiling::Ceiling;
 use windlass_core::grant::guard::Guard;
+use windlass_core::run_log::RunLog;
 use windlass_core::sync::locked;
 use windlass_kube::halt::Halt;
 
@@ -29,7 +29,7 @@ pub struct Session {
     pub dry_run: bool,
     pub bounds: Bounds,
     pub halt: Halt,
-    pub account: Arc<Mutex<Account>>,
+    pub log: Arc<Mutex<RunLog>>,
 }
 
 impl Session {
@@ -64,20 +64,20 @@ impl Session {
 
     /// The answer that ended the run, if one has.
     pub fn stopped(&self) -> Option<EffectError> {
-        self.account().stopped.clone()
+        self.log().stopped.clone()
     }
 
     pub fn emit(&self, event: impl Into<Event>) {
-        self.account().emit(event.into());
+        self.log().emit(event.into());
     }
 
     /// Reports what has changed in memory since the last time.
     pub fn emit_changes(&self) {
-        self.account().changed(|| self.backend.take_changes());
+        self.log().changed(|| self.backend.take_changes());
     }
 
-    pub fn account(&self) -> MutexGuard<'_, Account> {
-        locked(&self.account)
+    pub fn log(&self) -> MutexGuard<'_, RunLog> {
+        locked(&self.log)
     }
 
     fn admit(&self, guard: &Guard, effect: &mut Effect) -> EffectResult<()> {
@@ -117,14 +117,14 @@ impl Session {
         effect: &Effect,
         verdict: EffectResult<()>,
     ) -> Result<EffectResult<Answer>, Error> {
-        let (id, redacted) = self.account().intend(effect)?;
+        let (id, redacted) = self.log().intend(effect)?;
         if let (Effect::Wait(wait), Ok(())) = (effect, &verdict) {
             self.emit(Event::waiting(
                 effect.to_string(),
                 self.bounds.wait(wait.timeout_ms).as_secs(),
             ));
         }
-        let redact = |other: &Effect| self.account().journal.redactor.effect(other).into_owned();
+        let redact = |other: &Effect| self.log().journal.redactor.effect(other).into_owned();
         let asked = Asked {
             effect,
             redacted: &redacted,
@@ -134,7 +134,7 @@ impl Session {
             Ok(()) => self.bounded(asked).await?,
             Err(refusal) => self.backend.refuse(asked, refusal)?,
         };
-        self.account().answered(id, effect, &reply)?;
+        self.log().answered(id, effect, &reply)?;
         Ok(reply.answer)
     }
 

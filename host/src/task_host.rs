@@ -49,7 +49,7 @@ impl Host for TaskHost {
         let Some((session, guard)) = &mut self.running else {
             return Err("it asked for an effect while it described itself".into());
         };
-        if session.account().effects + batch.len() > limits::EFFECTS {
+        if session.log().effects + batch.len() > limits::EFFECTS {
             return Err(format!("it caused more than {} effects", limits::EFFECTS));
         }
         let makes_a_secret = |effect: &&Effect| effect.profile().secrecy == Secrecy::InWhatIsMade;

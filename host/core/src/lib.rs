@@ -8,7 +8,6 @@
     reason = "only the items that `windlass` exports are public API"
 )]
 
-pub mod account;
 pub mod author;
 pub mod backend;
 pub mod bounds;
@@ -22,6 +21,7 @@ pub mod outcome;
 pub mod record;
 pub mod redact;
 pub mod resource;
+pub mod run_log;
 pub mod store;
 pub mod sync;
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::FalseyValueParser;
 use clap::{CommandFactory, Parser, Subcommand};
 use windlass::arguments::task::TaskCommand;
 use windlass::{Loader, Story};
@@ -40,7 +41,7 @@ pub struct Cli {
     #[arg(short, long, global = true)]
     pub verbose: bool,
     /// Talk to the registries of oci:// guests without TLS
-    #[arg(long, global = true, env = "WINDLASS_PLAIN_HTTP")]
+    #[arg(long, global = true, env = "WINDLASS_PLAIN_HTTP", value_parser = FalseyValueParser::new())]
     plain_http: bool,
 }
 
@@ -144,7 +145,7 @@ impl Cli {
             Command::Test(test) => return test.run(loader, terminal).await,
             Command::Sweep(sweep) => return sweep.run(loader, terminal).await,
             Command::Init(init) => init.run(terminal)?,
-            Command::Inspect(inspect) => inspect.run(terminal).await?,
+            Command::Inspect(inspect) => inspect.run(loader, terminal).await?,
             Command::Rbac(flags) => flags.run(loader, terminal).await?,
             Command::Job(job) => job.run(loader, terminal).await?,
             Command::Show { recording, .. } => {

@@ -7,10 +7,10 @@ use clap::Args;
 use serde_json::json;
 use windlass::arguments::input::Input;
 use windlass::arguments::task::GuestArg;
-use windlass::{Call, Guest, Needs, Task};
+use windlass::{Call, Guest, Loader, Needs, Task};
 
 use crate::flags::Printing;
-use crate::guests::{call_by_name, loader};
+use crate::guests::call_by_name;
 use crate::terminal::Terminal;
 
 #[derive(Args)]
@@ -24,8 +24,8 @@ pub struct Inspect {
 }
 
 impl Inspect {
-    pub async fn run(self, terminal: &Terminal) -> Result<()> {
-        let guest = loader().load(&self.guest.guest).await?;
+    pub async fn run(self, loader: &Loader, terminal: &Terminal) -> Result<()> {
+        let guest = loader.load(&self.guest.guest).await?;
         let mut text = format!("{} {}\n", guest.name(), guest.digest());
         if let Some(ledger) = guest.ledger() {
             let namespace = ledger.namespace.as_deref().unwrap_or("the namespace of -n");

@@ -11,8 +11,7 @@ use windlass_contract::object::{ObjectExt, unlisted};
 use windlass_core::error::Error;
 use windlass_core::yaml::with_lines;
 
-use crate::rehearse::manifest::HOOK;
-pub use crate::rehearse::manifest::Manifest;
+use crate::rehearse::manifest::{HOOK, Manifest};
 
 /// What `helm template` prints.
 #[derive(Debug)]

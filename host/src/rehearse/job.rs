@@ -15,7 +15,7 @@ use windlass_core::store::snapshot::Snapshot;
 use windlass_core::sync::locked;
 
 use crate::call::Call;
-use crate::cluster::{Cluster, Source};
+use crate::cluster::Cluster;
 use crate::plan::Plan;
 use crate::rehearse::access::Access;
 use crate::rehearse::account::AsAccount;
@@ -131,9 +131,7 @@ impl JobRunner<'_> {
                 locked(&heard).push(event.clone());
             }
         });
-        let ended = listening
-            .run(Cluster(Source::Rehearsal(account.clone())))
-            .await;
+        let ended = listening.run(Cluster::prepared(account.clone())).await;
         report.events = std::mem::take(&mut locked(&events));
         let outcome = report.outcome.insert(ended?);
         // A helper's result is not redacted.

@@ -15,7 +15,7 @@ use crate::deploy::rbac::rights_of;
 use crate::deploy::rules;
 use crate::plan::Plan;
 use crate::rehearse::access::Access;
-use crate::rehearse::chart::Manifest;
+use crate::rehearse::manifest::Manifest;
 
 /// The rules of a Job's tasks and of the host, whether or not a run comes to use them.
 pub struct NeededRules {

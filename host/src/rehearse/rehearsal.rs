@@ -12,7 +12,7 @@ use windlass_core::store::snapshot::Snapshot;
 use windlass_core::text;
 use windlass_core::validate::check_namespace;
 
-use crate::cluster::{Cluster, Source};
+use crate::cluster::{Cluster, Stage};
 use crate::loader::Loader;
 use crate::rehearse::chart::Chart;
 use crate::rehearse::clashes;
@@ -188,7 +188,7 @@ impl Rehearsal {
 
     /// Whether the dump holds objects of other namespaces, and none of this one.
     fn dump_leaves_out(&self, namespace: &str) -> bool {
-        let Some(Cluster(Source::Memory(dump))) = &self.cluster else {
+        let Some(Ok(Stage::Memory(dump))) = self.cluster.as_ref().map(Cluster::stage) else {
             return false;
         };
         let mut namespaces: BTreeSet<&str> =
@@ -198,11 +198,11 @@ impl Rehearsal {
     }
 
     async fn stand_in(&self) -> Result<StandIn, Error> {
-        match self.cluster.clone().map(|cluster| cluster.0) {
+        match self.cluster.as_ref().map(Cluster::stage).transpose()? {
             None => Ok(StandIn::in_memory(Snapshot::default())),
-            Some(Source::Memory(objects)) => Ok(StandIn::in_memory(objects)),
-            Some(Source::Live(connection)) => StandIn::over(connection, &self.cancel).await,
-            Some(Source::Recording(_) | Source::Rehearsal(_)) => Err(Error::Usage(
+            Some(Stage::Memory(objects)) => Ok(StandIn::in_memory(objects)),
+            Some(Stage::Live(connection)) => StandIn::over(connection, &self.cancel).await,
+            Some(Stage::Replay(_) | Stage::Prepared(_)) => Err(Error::Usage(
                 "a rehearsal needs objects in memory or a live cluster".into(),
             )),
         }

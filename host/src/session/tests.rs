@@ -13,13 +13,13 @@ use windlass_contract::error::Reason;
 use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::scope::Scope;
 use windlass_contract::write::{Action, Write};
-use windlass_core::account::Account;
 use windlass_core::backend::{Asked, Backend, Reply};
 use windlass_core::bounds::Bounds;
 use windlass_core::error::Error;
 use windlass_core::grant::guard::Guard;
 use windlass_core::record::journal::Journal;
 use windlass_core::redact::redactor::Redactor;
+use windlass_core::run_log::RunLog;
 use windlass_core::sync::locked;
 use windlass_kube::halt::Halt;
 
@@ -68,7 +68,7 @@ impl Run {
     fn new() -> Self {
         let backend = Arc::new(Slow::default());
         let cancel = CancellationToken::new();
-        let account = Account::new(Journal::new(Redactor::default(), None), None, false);
+        let log = RunLog::new(Journal::new(Redactor::default(), None), None, false);
         let session = Session {
             backend: backend.clone(),
             ceiling: None,
@@ -78,7 +78,7 @@ impl Run {
                 ..Bounds::default()
             },
             halt: Halt::new(DEADLINE, &cancel),
-            account: Arc::new(Mutex::new(account)),
+            log: Arc::new(Mutex::new(log)),
         };
         Self {
             session,
@@ -123,7 +123,7 @@ impl Run {
     }
 
     fn uncertain(&self) -> Vec<String> {
-        self.session.account().outcome.uncertain.clone()
+        self.session.log().outcome.uncertain.clone()
     }
 
     fn seconds(&self) -> u64 {
@@ -164,7 +164,7 @@ async fn a_denied_effect_is_not_sent_and_leaves_a_warning() {
 
     assert_eq!(answers.unwrap(), [Err(Reason::Denied), ok("2s")]);
     assert_eq!(run.asked(), ["2s"]);
-    assert_eq!(run.session.account().outcome.warnings.len(), 1);
+    assert_eq!(run.session.log().outcome.warnings.len(), 1);
     assert_eq!(run.session.stopped(), None);
 }
 
@@ -219,5 +219,5 @@ async fn after_a_fatal_error_nothing_begins_and_a_write_under_way_is_seen_to_its
 
     assert!(matches!(result, Err(Error::Diverged(_))));
     assert_eq!(run.asked(), ["3s", "unrecorded"]);
-    assert_eq!(run.session.account().outcome.writes, 1);
+    assert_eq!(run.session.log().outcome.writes, 1);
 }

@@ -21,7 +21,7 @@ use windlass_core::store::snapshot::Snapshot;
 use windlass_core::sync::locked;
 
 use crate::call::Call;
-use crate::execute::Stage;
+use crate::cluster::Stage;
 use crate::ledger;
 use crate::plan::Plan;
 use crate::sparing::JOB_LABEL;
@@ -231,7 +231,7 @@ fn run(mut call: Call, plan: &Plan, setup: Setup) -> Result<Run, Error> {
     call.listener = Some(Arc::new(move |event| locked(&listening.0).hear(event)));
     // Nothing in memory waits, so this needs no runtime.
     let (outcome, _) =
-        futures::executor::block_on(call.execute(plan, Stage::Sweep(backend.clone())))?;
+        futures::executor::block_on(call.execute(plan, Stage::Prepared(backend.clone())))?;
     if call.cancel.is_cancelled() {
         return Err(Error::Task("the sweep was interrupted".into()));
     }

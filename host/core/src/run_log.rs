@@ -19,7 +19,7 @@ use crate::store::change::Change;
 
 pub type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 
-pub struct Account {
+pub struct RunLog {
     pub journal: Journal,
     pub outcome: Outcome,
     pub effects: usize,
@@ -30,7 +30,7 @@ pub struct Account {
     has_told_of_withholding: bool,
 }
 
-impl Account {
+impl RunLog {
     pub fn new(journal: Journal, listener: Option<Listener>, in_memory: bool) -> Self {
         let outcome = Outcome {
             dry_run: in_memory,
