@@ -78,7 +78,8 @@ fn a_failed_helper_leaves_the_workers_and_an_uninstall_removes_all() {
     assert_eq!(tenant.names(DEPLOYMENTS), ["demo-web"]);
 
     tenant.lab.create_all(&things_to_tear_down());
-    let [pre_delete, _remove_workers] = tenant.release("uninstall demo").try_into().unwrap();
+    let [pre_delete, _remove_workers, _remove_result] =
+        tenant.release("uninstall demo").try_into().unwrap();
     pre_delete
         .says("delete KamajiControlPlane")
         .says("delete DataVolume")
