@@ -7,7 +7,7 @@ use std::sync::Arc;
 use futures::{FutureExt, TryFutureExt};
 use kube::Client;
 use windlass_core::backend::Backend;
-use windlass_core::error::{Cause, Error};
+use windlass_core::error::{BoxError, Error};
 use windlass_core::record::replay::Replay;
 use windlass_core::store::snapshot::Snapshot;
 use windlass_kube::kubeconfig::choice::Kubeconfig;
@@ -60,7 +60,7 @@ impl Cluster {
     /// As [`live`](Self::live), but the client is made only once a task asks for the cluster. The error says why
     /// there is none.
     pub fn on_demand(
-        connect: impl Future<Output = Result<Client, Cause>> + Send + 'static,
+        connect: impl Future<Output = Result<Client, BoxError>> + Send + 'static,
     ) -> Self {
         Self::over(connect.map_err(Arc::from).boxed().shared())
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use windlass_contract::manifest::{Ledger, Manifest, Migrations, Task, TaskKind};
 use windlass_contract::names::is_label_key;
 use windlass_contract::task::Input;
-use windlass_core::error::{Cause, Error};
+use windlass_core::error::{BoxError, Error};
 use windlass_core::sync::locked;
 use windlass_wasm::component::Component;
 use windlass_wasm::sandbox::Sandbox;
@@ -231,7 +231,7 @@ fn check(manifest: &Manifest) -> Result<(), String> {
 }
 
 impl Origin {
-    pub fn error(&self, cause: impl Into<Cause>) -> Error {
+    pub fn error(&self, cause: impl Into<BoxError>) -> Error {
         Error::Guest {
             guest: self.to_string(),
             cause: cause.into(),

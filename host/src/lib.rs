@@ -49,7 +49,7 @@ mod task_host;
 
 pub use tokio_util::sync::CancellationToken;
 pub use windlass_contract::manifest::{Ledger, Task, TaskKind};
-pub use windlass_core::error::{Cause, Error};
+pub use windlass_core::error::{BoxError, Error};
 pub use windlass_core::event::Event;
 pub use windlass_core::grant::ceiling::Ceiling;
 pub use windlass_core::outcome::{Outcome, Output, Residue, Status};

@@ -38,6 +38,7 @@ const SLOW_TO_COMPILE: usize = 2 << 20;
 #[must_use]
 pub struct Loader {
     cache: Option<PathBuf>,
+    #[cfg(feature = "oci")]
     plain_http: bool,
     on_slow_compile: Option<fn(&str)>,
 }
@@ -57,6 +58,7 @@ impl Loader {
     }
 
     /// Whether to talk to every registry without TLS, as `--plain-http` does. A login is then sent in the clear.
+    #[cfg(feature = "oci")]
     pub fn plain_http(self, plain_http: bool) -> Self {
         Self { plain_http, ..self }
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use windlass_contract::task::Failure;
 
 /// The error below an [`Error`], such as an [`std::io::Error`], or a text where there is none.
-pub type Cause = Box<dyn std::error::Error + Send + Sync>;
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A call that was wrong, or a replay that diverged. A task that ran and failed is an
 /// [`Outcome`](crate::outcome::Outcome), not an error.
@@ -24,7 +24,7 @@ pub enum Error {
         place: String,
         /// What is wrong with it.
         #[source]
-        cause: Cause,
+        cause: BoxError,
     },
     /// The guest cannot be loaded, or does not keep the contract. Nothing was written.
     #[error("guest {guest}: {}", on_one_line(with_sources(&**cause)))]
@@ -33,7 +33,7 @@ pub enum Error {
         guest: String,
         /// What is wrong with it.
         #[source]
-        cause: Cause,
+        cause: BoxError,
     },
     /// The call cannot work: an unknown task, the task's own parameters, a gap in the migrations,
     /// bounds that do not fit. Nothing was written.
@@ -62,7 +62,7 @@ impl Error {
     }
 
     #[doc(hidden)]
-    pub fn input(place: impl Display, cause: impl Into<Cause>) -> Self {
+    pub fn input(place: impl Display, cause: impl Into<BoxError>) -> Self {
         Self::Input {
             place: place.to_string(),
             cause: cause.into(),
@@ -70,7 +70,7 @@ impl Error {
     }
 
     #[doc(hidden)]
-    pub fn file(path: &Path, cause: impl Into<Cause>) -> Self {
+    pub fn file(path: &Path, cause: impl Into<BoxError>) -> Self {
         Self::input(path.display(), cause)
     }
 }

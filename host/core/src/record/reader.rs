@@ -13,7 +13,7 @@ use windlass_contract::answer::Answer;
 use windlass_contract::effect::Effect;
 use windlass_contract::limits;
 
-use crate::error::{Cause, Error};
+use crate::error::{BoxError, Error};
 use crate::record::format::{FORMAT, Header, Line};
 
 pub struct Reader {
@@ -151,7 +151,7 @@ impl Reader {
         format!("{}:{}", self.path.display(), self.number.max(1))
     }
 
-    pub fn error(&self, cause: impl Into<Cause>) -> Error {
+    pub fn error(&self, cause: impl Into<BoxError>) -> Error {
         Error::input(self.place(), cause)
     }
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result, bail};
 use kube::Client;
-use windlass_core::error::{Cause, Error};
+use windlass_core::error::{BoxError, Error};
 
 use super::client;
 use super::file::Merged;
@@ -169,7 +169,7 @@ impl Kubeconfig {
 }
 
 fn no_cluster(cause: anyhow::Error) -> Error {
-    Error::Kubeconfig(Cause::from(cause).into())
+    Error::Kubeconfig(BoxError::from(cause).into())
 }
 
 /// It shows no credential.
