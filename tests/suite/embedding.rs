@@ -157,8 +157,9 @@ fn the_library_alone_has_no_cli_dependency() {
             .words(arguments)
             .exits(0)
     };
+    // clap is not among them, since a rehearsal reads a Job's command line with it.
     for name in [
-        "clap",
+        "clap_complete",
         "indicatif",
         "console",
         "oci-client",
