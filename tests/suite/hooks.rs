@@ -68,7 +68,7 @@ fn the_manuals_first_hook_follows_the_charts_values() {
 
 #[test]
 fn each_step_in_the_cookbook_is_valid() {
-    let cookbook = fs::read_to_string(root().join("docs/cookbook.md")).unwrap();
+    let cookbook = fs::read_to_string(root().join("docs/steps.md")).unwrap();
     let cells = cookbook
         .lines()
         .filter_map(|line| line.split_once("| `- ")?.1.split_once('`'));
