@@ -1,5 +1,5 @@
 //! Recordings: JSON Lines that hold a run's input, each effect with its answer, and the outcome.
-//! `docs/testing.md` defines the format.
+//! `docs/recordings.md` defines the format.
 
 pub mod format;
 pub mod journal;
