@@ -101,7 +101,7 @@ fn a_rollback_to_the_old_chart_keeps_the_child_and_the_way_back_replaces_no_node
     assert!(tenant.lab.is_there(CHILD));
     assert_eq!(nodes(&tenant), before);
 
-    let manual = fs::read_to_string(root().join("docs/cozystack.md")).unwrap();
+    let manual = fs::read_to_string(root().join("examples/cozystack/README.md")).unwrap();
     let (_, way_back) = manual.split_once("### The way back").unwrap();
     let (_, script) = way_back.split_once("```sh\n").unwrap();
     client("bash", "-euc")
