@@ -94,18 +94,18 @@ empty value is what an unset chart value leaves, so it fails. No error shows a v
   {{- $digits -}}
 {{- end -}}
 
-{{/* Prints a time in seconds. */}}
+{{/* Prints a duration in whole seconds, rounded up. The grammar is that of `duration.rs` in the contract. */}}
 {{- define "windlass/seconds" -}}
   {{- $time := toString (index . 2) -}}
-  {{- $seconds := 0 -}}
-  {{- if regexMatch `^([0-9]{1,6}[hms])+$` $time -}}
-    {{- range $part := regexFindAll `[0-9]+[hms]` $time -1 -}}
-      {{- $unit := get (dict "h" 3600 "m" 60 "s" 1) (trunc -1 $part) -}}
-      {{- $seconds = add $seconds (mul $unit (atoi (trimAll "hms" $part))) -}}
-    {{- end -}}
+  {{- $part := `[0-9]+(\.[0-9]+)?(ms|s|m|h|d)` -}}
+  {{- $units := dict "ms" 1 "s" 1000 "m" 60000 "h" 3600000 "d" 86400000 -}}
+  {{- $milliseconds := 0.0 -}}
+  {{- range $found := regexFindAll $part $time -1 -}}
+    {{- $milliseconds = addf $milliseconds (mulf (trimAll "msdh" $found) (get $units (regexFind `[a-z]+` $found))) -}}
   {{- end -}}
-  {{- if not $seconds -}}
-    {{- fail (printf "%s: `%s` must be a time above zero, such as 90s, 5m or 1h30m" (index . 0) (index . 1)) -}}
+  {{- $milliseconds = round $milliseconds 0 -}}
+  {{- if or (not (regexMatch (printf "^(%s)+$" $part) $time)) (not $milliseconds) (gt $milliseconds (mulf 36500 $units.d)) -}}
+    {{- fail (printf "%s: `%s` must be a duration above zero, such as 90s, 5m or 1h30m" (index . 0) (index . 1)) -}}
   {{- end -}}
-  {{- $seconds -}}
+  {{- divf $milliseconds 1000 | ceil | int64 -}}
 {{- end -}}

@@ -48,7 +48,7 @@
     {{- end -}}
   {{- end -}}
   {{- if hasKey $options "timeout" -}}
-    {{- include "windlass/check-pattern" (list .at "timeout" $options.timeout `^0*[1-9][0-9]*[smh]$` "a whole number above zero and `s`, `m` or `h`") -}}
+    {{- $_ := include "windlass/seconds" (list .at "timeout" $options.timeout) -}}
   {{- end -}}
   {{- if eq .verb "patch" -}}
     {{- include "windlass/check-kind" (list .at "merge" $options.merge "map") -}}

@@ -150,7 +150,7 @@ fn a_mistake_fails_the_render_and_names_its_file() {
         (
             with("timeout: 0s"),
             with("timeout: 1m30s"),
-            "`timeout` must be a time above zero",
+            "`timeout` must be a duration above zero",
         ),
         (
             with("name: main"),
@@ -244,6 +244,25 @@ fn a_mistake_fails_the_render_and_names_its_file() {
             .says(complaint);
         chart.file("hooks/tried.yaml", good);
         chart.template("").exits(0);
+    }
+}
+
+#[test]
+fn the_library_reads_a_duration_as_windlass_does() {
+    let chart = Chart::with_hook(
+        "phases: [test]\ntimeout: {{ toJson .Values.time }}\n\
+         steps: [{delete: {resource: pods, name: a, timeout: {{ toJson .Values.time }} }}]",
+    );
+    let times = "90s|1m30s|1.5h|2d|1500ms|0s|0.1ms|5|1m30|1 s|1.s|-1s|1w|36501d";
+    for time in times.split('|') {
+        let rendered = chart.template("--set-string").arg(format!("time={time}"));
+        match windlass_contract::duration::parse_bound(time) {
+            Ok(bound) => assert_eq!(
+                of_kind(&yaml(&rendered.exits(0).stdout), "Job")["spec"]["activeDeadlineSeconds"],
+                bound.as_millis().div_ceil(1000) as u64
+            ),
+            Err(_) => drop(rendered.exits(1).says("must be a duration")),
+        }
     }
 }
 

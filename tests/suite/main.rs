@@ -46,5 +46,6 @@ mod secrets;
 mod sweep;
 mod sweep_planted;
 mod waits;
+mod where_fields;
 mod workers;
 mod writes;

@@ -1,4 +1,4 @@
-//! What a script can say, and how its mistakes are told. Nothing here needs a cluster.
+//! What a script can say, and how its mistakes are told.
 
 use serde_json::json;
 
@@ -57,7 +57,7 @@ fn an_error_shows_its_file_its_line_and_the_calls() {
     };
     script("k").exits(0);
     script("other").exits(1).says(
-        "lib.star:2: Key `\"other\"` was not found (called from main.star:3, from main.star:5)",
+        "lib.star:2: Key `\"other\"` was not found, for ConfigMap shop/a (called from main.star:3, from main.star:5)",
     );
     Script::main("fail('no', 1)")
         .exits(1)
@@ -258,8 +258,9 @@ fn the_library_gives_what_the_manual_says() {
         ("yaml.decode(yaml.encode(values))", awkward.clone()),
         (
             "yaml.encode({'a': [{'b': 1, 'c': 'on'}]})",
-            json!("a:\n  - b: 1\n    c: \"on\"\n"),
+            json!("a:\n- b: 1\n  c: \"on\"\n"),
         ),
+        ("yaml.encode(1e30)", json!("1.0e+30\n")),
         ("yaml.decode_all('1\\n---\\n2')", json!([1, 2])),
         (
             "[quantity(it) for it in ['10Gi', '1.5k', '700m', '1e3', 2]]",
@@ -289,6 +290,87 @@ fn the_library_gives_what_the_manual_says() {
     ] {
         Script::main(wrong).exits(1).says("main.star:2: ");
     }
+}
+
+#[test]
+fn a_float_keeps_its_digits_however_it_becomes_text() {
+    let ways = [
+        "str(size)",
+        "repr(size)",
+        "str([(size,)])[2:-3]",
+        "str({1: size})[4:-1]",
+        "'%s' % size",
+        "('%d%%|%r' % (1.0, size))[3:]",
+        "('{' + '}').format((size + 1) - (1))",
+        "'{0}'.format(*[size])",
+        "'{a}'.format(a = size)",
+        "'{a}'.format(**{'a': size})",
+        "f'{size}'",
+        "f'{(size + 1) - (1)!r}'",
+    ];
+    let script = format!(
+        "size = quantity('1Gi') * 1.25 + 0.5\nprint(size, 7 % 4)\nreturn [{}]",
+        ways.join(", ")
+    );
+    let ended = Script::main(script).in_memory("render script render");
+    let ended = ended.exits(0).says("1342177280.5 3");
+    assert_eq!(yaml(&ended.stdout)[0], json!(ways.map(|_| "1342177280.5")));
+
+    Script::main("'{}: 02d'.format(3)").exits(0);
+    Script::main("'{:02d}'.format(3)")
+        .exits(2)
+        .says("main.star:2: a format in Starlark has no specifier");
+}
+
+#[test]
+fn a_script_is_refused_the_slips_that_a_step_is() {
+    for (slip, right, complaint) in [
+        (
+            "kube('deployment.apps', optional = True)",
+            "kube('deployments.apps', optional = True)",
+            "write `deployments.apps`",
+        ),
+        (
+            "kube('secrets', field_selector = 'type!=')",
+            "kube('secrets', field_selector = 'type!=a')",
+            "a value after each `!=`",
+        ),
+        (
+            "kube('secrets').delete_all(timeout = '0s')",
+            "kube('secrets').delete_all(timeout = '1m30s')",
+            "`timeout` must be above zero",
+        ),
+    ] {
+        Script::main(slip).exits(1).says(complaint);
+        Script::main(right).exits(0);
+    }
+}
+
+#[test]
+fn an_update_keeps_the_nulls_of_a_custom_resource() {
+    let lab = lab::borrow();
+    let spec = json!({"probe": null, "web": {"limits": null, "port": 80}});
+    let widget = config_map(
+        "w",
+        json!({"apiVersion": "contract.test/v1", "kind": "Widget", "metadata": {"labels": {"a": "b"}}}),
+    );
+    let mut created = widget.clone();
+    created["spec"] = spec;
+    lab.create_all(&[yaml_file("tests/contract/objects.yaml").remove(0), created]);
+    let rule = json!({"resource": "widgets.contract.test", "verbs": ["watch", "patch"]});
+    Script::new(
+        "def move(it):\n  it['spec'] = {'server': it['spec']['web']}\n  it['metadata']['labels']['a'] = None\n\
+         def main():\n  kube('widgets.contract.test').update_all(move)",
+    )
+    .with(json!({"allow": [rule]}))
+    .on(&lab)
+    .exits(0);
+    let stored = lab.get(&lab.path(&widget));
+    assert_eq!(
+        stored["spec"],
+        json!({"server": {"limits": null, "port": 80}})
+    );
+    assert_eq!(stored["metadata"].get("labels"), None);
 }
 
 #[test]

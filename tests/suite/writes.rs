@@ -275,25 +275,31 @@ fn the_sdk_sets_a_field_of_a_lists_item_and_keeps_the_list() {
 }
 
 #[test]
-fn what_an_unset_chart_value_leaves_in_a_step_gets_a_warning() {
+fn what_an_unset_chart_value_leaves_in_a_step_is_refused() {
     let scratch = Scratch::new();
     let objects = scratch.objects(&[config_map("keep", json!({}))]);
     let delete = |mut target: Value| {
         target["resource"] = "configmaps".into();
-        steps(json!([{"delete": target}]))
-            .words(format!("--objects {objects}"))
-            .exits(0)
+        steps(json!([{"delete": target}])).words(format!("--objects {objects}"))
     };
-    let not_in = |values: Value| json!({"all": true, "where": [{"field": ["metadata", "name"], "notIn": values}]});
-    delete(not_in(json!([]))).says("warning: step 1: `notIn` is empty");
-    delete(not_in(json!([""]))).says("has an empty value");
-    delete(not_in(json!(["keep"]))).hides("warning");
+    let names = |key: &str, values: Value| {
+        delete(json!({"all": true, "where": [{"field": ["metadata", "name"], key: values}]}))
+    };
+    names("notIn", json!([])).exits(2).says("notIn` is empty");
+    names("notIn", json!([""])).exits(2).says("is blank");
+    names("notIn", json!(["keep"])).exits(0).hides("warning");
+    // This one errs towards doing nothing.
+    names("in", json!([]))
+        .exits(0)
+        .says("warning: step 1: `in` is empty");
     for (key, term) in [
         ("selector", "a=b,app!="),
         ("fieldSelector", "metadata.name!="),
     ] {
-        delete(json!({key: term})).says("has no value after `!=`");
-        delete(json!({key: format!("{term}keep")})).hides("warning");
+        delete(json!({key: term}))
+            .exits(2)
+            .says("a value after each `!=`");
+        delete(json!({key: format!("{term}keep")})).exits(0);
     }
 }
 

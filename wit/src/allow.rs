@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use crate::names::{is_namespace, is_object_name, is_subdomain};
 use crate::rule::{Rule, Verb};
 use crate::scope::Subresource;
-use crate::selector::LabelSelector;
+use crate::slips;
 
 const KEYS: [&str; 9] = [
     "resource",
@@ -79,8 +79,8 @@ fn parse_rule(written: &Value, release_namespace: &str) -> Result<Rule, String> 
         labels: text(
             written,
             "selector",
-            "a label selector with no blank term",
-            is_selector,
+            slips::LABEL_SELECTOR,
+            slips::is_label_selector,
         )?,
         fields: texts(
             written,
@@ -100,19 +100,11 @@ fn verbs(rule: &Map<String, Value>) -> Result<Vec<Verb>, String> {
             || ALL_VERBS.iter().any(|verb| verb.to_string() == text)
     };
     let written = texts(rule, "verbs", "RBAC's verbs", is_verb)?.ok_or("`verbs` is missing")?;
-    let is_written = |verb: &Verb| {
-        written
-            .iter()
-            .any(|text| text == "*" || *text == verb.to_string())
-    };
+    let has = |verb: &str| written.iter().any(|text| text == verb);
+    // A watch begins with a list, so RBAC has that right anyway.
+    let is_written =
+        |verb: &Verb| has("*") || has(&verb.to_string()) || (*verb == Verb::List && has("watch"));
     Ok(ALL_VERBS.into_iter().filter(is_written).collect())
-}
-
-/// Whether a text is a label selector, and has none of the blanks that an unset value leaves.
-pub fn is_selector(text: &str) -> bool {
-    text.parse::<LabelSelector>()
-        .is_ok_and(|selector| !selector.has_blank_in_a_set())
-        && !text.split(',').any(|term| term.trim_end().ends_with("!="))
 }
 
 fn flag(rule: &Map<String, Value>, key: &str) -> Result<bool, String> {
@@ -182,6 +174,13 @@ mod tests {
             with("clusterWide", json!(true)).unwrap()[0].to_string(),
             "get secrets"
         );
+    }
+
+    #[test]
+    fn watch_includes_list() {
+        let verbs = |verb| with("verbs", json!([verb])).unwrap().remove(0).verbs;
+        assert_eq!(verbs("watch"), [Verb::List, Verb::Watch]);
+        assert_eq!(verbs("list"), [Verb::List]);
     }
 
     #[test]

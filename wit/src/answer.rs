@@ -20,6 +20,8 @@ pub enum Answer {
     Api(Api),
     /// For `discoverGroup`: the resources, as `plural.group` and in order. A group that is not installed has none.
     Resources(Vec<String>),
+    /// For `discoverField`.
+    Field(FieldSchema),
     /// For `get`: the object, less its `managedFields`.
     Object(Value),
     /// For `list`.
@@ -50,6 +52,28 @@ pub struct Api {
     pub namespaced: bool,
 }
 
+/// What a resource's schema says of a field.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub enum FieldSchema {
+    /// Objects can have it. Any key of a map such as `labels` counts.
+    Present {
+        /// Its type in OpenAPI's words, such as `string`, if it has just one.
+        #[serde(rename = "type")]
+        json_type: Option<String>,
+    },
+    /// The schema lacks it.
+    Absent {
+        /// How many of its keys and indexes the schema does have.
+        depth: usize,
+        /// The keys that there are at that place.
+        keys: Vec<String>,
+    },
+    /// There is no schema, or it allows anything at that place.
+    Unknown,
+}
+
 /// Some of the objects of a list.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -76,6 +100,7 @@ impl Answer {
                 Api::deserialize(json).map(Self::Api)
             }
             Effect::DiscoverGroup { .. } => Vec::deserialize(json).map(Self::Resources),
+            Effect::DiscoverField { .. } => FieldSchema::deserialize(json).map(Self::Field),
             Effect::Get(_) => Value::deserialize(json).map(Self::Object),
             Effect::List { .. } => Page::deserialize(json).map(Self::Page),
             Effect::Write(_) => Value::deserialize(json).map(Self::Receipt),
@@ -95,6 +120,7 @@ impl Answer {
         match self {
             Self::Api(_)
             | Self::Resources(_)
+            | Self::Field(_)
             | Self::Time(_)
             | Self::Text(_)
             | Self::Certificate(_) => Vec::new(),
@@ -112,6 +138,7 @@ impl Answer {
         match self {
             Self::Api(_)
             | Self::Resources(_)
+            | Self::Field(_)
             | Self::Time(_)
             | Self::Text(_)
             | Self::Certificate(_) => Vec::new(),

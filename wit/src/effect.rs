@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::local::Local;
 use crate::rule::Verb;
@@ -32,6 +33,13 @@ pub enum Effect {
     DiscoverGroup {
         /// The group, such as `apps`. The core group's name is empty.
         group: String,
+    },
+    /// Asks what a resource's schema says of a field.
+    DiscoverField {
+        /// The resource.
+        of: Scope,
+        /// The map keys and list indexes that lead to the field.
+        field: Vec<Value>,
     },
     /// Reads one object.
     Get(Scope),
@@ -98,7 +106,10 @@ impl Effect {
     /// What permits this effect, and how the host must treat it.
     pub fn profile(&self) -> Profile<'_> {
         match self {
-            Self::Discover(_) | Self::DiscoverKind { .. } | Self::DiscoverGroup { .. } => Profile {
+            Self::Discover(_)
+            | Self::DiscoverKind { .. }
+            | Self::DiscoverGroup { .. }
+            | Self::DiscoverField { .. } => Profile {
                 permit: Permit::Anyone,
                 asks_the_cluster: true,
                 changes_the_cluster: false,
@@ -147,9 +158,10 @@ impl Effect {
     /// The word for it in messages and events.
     pub fn verb(&self) -> &'static str {
         match self {
-            Self::Discover(_) | Self::DiscoverKind { .. } | Self::DiscoverGroup { .. } => {
-                "discover"
-            }
+            Self::Discover(_)
+            | Self::DiscoverKind { .. }
+            | Self::DiscoverGroup { .. }
+            | Self::DiscoverField { .. } => "discover",
             Self::Get(_) => "get",
             Self::List { .. } => "list",
             Self::Write(write) => write.action.verb(),
@@ -183,7 +195,10 @@ impl Effect {
     pub fn scopes(&self) -> Vec<&Scope> {
         match self {
             Self::DiscoverKind { .. } | Self::DiscoverGroup { .. } | Self::Local(_) => Vec::new(),
-            Self::Discover(scope) | Self::Get(scope) | Self::List { of: scope, .. } => vec![scope],
+            Self::Discover(scope)
+            | Self::DiscoverField { of: scope, .. }
+            | Self::Get(scope)
+            | Self::List { of: scope, .. } => vec![scope],
             Self::Write(write) => vec![&write.to],
             Self::Wait(wait) => wait.targets.iter().map(|target| &target.of).collect(),
         }
@@ -220,6 +235,7 @@ impl Display for Effect {
         match self {
             Self::DiscoverKind { api_version, kind } => write!(f, "discover {api_version} {kind}"),
             Self::DiscoverGroup { group } => write!(f, "discover the group {group:?}"),
+            Self::DiscoverField { of, .. } => write!(f, "discover the schema of {of}"),
             Self::Local(local) => local.fmt(f),
             Self::Discover(scope) | Self::Get(scope) | Self::List { of: scope, .. } => {
                 write!(f, "{} {scope}", self.verb())

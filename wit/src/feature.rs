@@ -13,6 +13,9 @@ pub const UNCERTAIN_WRITES: &str = "uncertainWrites";
 /// The effect `discoverGroup`.
 pub const DISCOVER_GROUP: &str = "discoverGroup";
 
+/// The effect `discoverField`.
+pub const DISCOVER_FIELD: &str = "discoverField";
+
 /// The effect `local`: the time, a pause, a random text and a certificate.
 pub const LOCAL: &str = "local";
 
@@ -33,6 +36,7 @@ pub const ALL: &[&str] = &[
     "discover",
     "discoverKind",
     DISCOVER_GROUP,
+    DISCOVER_FIELD,
     "get",
     "list",
     "write",

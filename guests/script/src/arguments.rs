@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use starlark::values::Value;
+use windlass_contract::duration;
 
 use crate::error::{Result, fault};
 
@@ -30,10 +31,16 @@ pub fn function<'v>(parameter: &str, given: Value<'v>) -> Result<Value<'v>> {
 }
 
 pub fn duration(parameter: &str, given: Value<'_>) -> Result<Duration> {
-    let parsed = given
-        .unpack_str()
-        .and_then(|text| humantime::parse_duration(text).ok());
-    parsed.ok_or_else(|| must_be(parameter, "a duration, such as \"30s\" or \"5m\"", given))
+    duration::parse(text(parameter, given)?)
+        .map_err(|error| fault(format!("`{parameter}` {error}")))
+}
+
+/// The `timeout` of a method, if it was given.
+pub fn timeout(given: Option<Value<'_>>) -> Result<Option<Duration>> {
+    let bound = optional_text("timeout", given)?.map(duration::parse_bound);
+    bound
+        .transpose()
+        .map_err(|error| fault(format!("`timeout` {error}")))
 }
 
 /// The error does not show the value, which may be secret.

@@ -5,6 +5,7 @@ use starlark::environment::Module;
 use starlark::eval::Evaluator;
 use starlark::values::Value;
 use starlark::values::dict::DictRef;
+use windlass_contract::object::ObjectExt;
 
 use crate::context::Context;
 use crate::convert::to_json;
@@ -38,11 +39,24 @@ pub fn edited<'v>(
     })
 }
 
-/// `keep` is given the argument, after the call, and what the function has returned.
-///
+/// `keep` is given the argument, after the call, and what the function has returned. An error names the object, which
+/// may be one of thousands.
+fn call<'v, T>(
+    function: Value<'v>,
+    object: &Json,
+    eval: &mut Evaluator<'v, '_, '_>,
+    keep: impl for<'any> FnOnce(Value<'any>, Value<'any>) -> Result<T>,
+) -> Result<T> {
+    call_on_a_heap(function, object, eval, keep).map_err(|error| {
+        let mut fault = Fault::of(&error);
+        fault.message = format!("{}, for {}", fault.message, object.title());
+        fault.into()
+    })
+}
+
 /// Starlark frees nothing while `main()` runs. But a function of a file's top level is frozen, and can keep nothing of
 /// a call, so it runs on a heap of its own that is freed at once.
-fn call<'v, T>(
+fn call_on_a_heap<'v, T>(
     function: Value<'v>,
     object: &Json,
     eval: &mut Evaluator<'v, '_, '_>,

@@ -59,7 +59,7 @@ impl Fault {
         let calls = error.call_stack().frames.iter().rev();
         let calls = calls.filter_map(|frame| frame.location.as_ref());
         for place in error.span().into_iter().chain(calls).map(place) {
-            if fault.places.last() != Some(&place) {
+            if !fault.places.contains(&place) {
                 fault.places.push(place);
             }
         }

@@ -6,7 +6,6 @@ use std::mem::ManuallyDrop;
 
 use starlark::environment::{FrozenModule, Globals, Module};
 use starlark::eval::FileLoader;
-use starlark::syntax::{AstModule, Dialect};
 use starlark::values::{OwnedFrozenValue, Value};
 use windlass_sdk::{Failure, Input, read_file};
 
@@ -14,14 +13,8 @@ use crate::context::Context;
 use crate::convert::to_json;
 use crate::error::{Fault, Result, fault};
 use crate::library;
+use crate::parse::parse;
 use crate::settings::Script;
-
-const DIALECT: Dialect = Dialect {
-    enable_f_strings: true,
-    enable_keyword_only_arguments: true,
-    enable_top_level_stmt: true,
-    ..Dialect::Standard
-};
 
 /// A script whose top level has run.
 pub struct Program {
@@ -116,7 +109,7 @@ struct Modules<'a> {
 impl Modules<'_> {
     /// Runs a file's top level. Starlark first checks all of the file for names that are not defined.
     fn evaluate(&self, path: &str, source: String) -> Result<FrozenModule> {
-        let ast = AstModule::parse(path, source, &DIALECT)?;
+        let ast = parse(path, source)?;
         Module::with_temp_heap(|module| {
             let mut eval = self.context.evaluator(&module);
             eval.set_loader(self);

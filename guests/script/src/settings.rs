@@ -135,3 +135,48 @@ fn missing(key: &str, expected: &str) -> Failure {
 fn refuse(complaint: String) -> Failure {
     Failure::usage(format!("values: {complaint}"))
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn input(values: Value) -> Input {
+        let mut input = Input::default();
+        (input.namespace, input.values) = ("shop".into(), values);
+        input
+    }
+
+    #[test]
+    fn each_migration_has_its_own_rules_and_a_number_of_its_own() {
+        let numbered = |second: u32| {
+            let rule = json!({"resource": "pods", "verbs": ["get"]});
+            migrations(&input(json!({"migrations": [
+                {"number": 1, "script": "a.star", "allow": [rule]},
+                {"number": second, "script": "b.star"},
+            ]})))
+        };
+        let scripts = numbered(2).unwrap();
+        assert_eq!(scripts[&1].allow[0].to_string(), "get pods in shop");
+        assert!(scripts[&2].allow.is_empty());
+        assert_eq!(
+            numbered(1).err(),
+            Some(refuse("`migrations[1]`: the number 1 is taken".into()))
+        );
+    }
+
+    #[test]
+    fn a_repeated_key_is_refused_unless_it_is_the_scripts_business() {
+        let repeating = |pointer: &str| {
+            let mut input = input(json!({"script": "a.star"}));
+            input.repeated_keys.push(pointer.into());
+            script(&input).err()
+        };
+        assert_eq!(repeating("/values/name"), None);
+        assert_eq!(
+            repeating("/allow/0/name"),
+            Some(refuse("the key /allow/0/name is repeated".into()))
+        );
+    }
+}

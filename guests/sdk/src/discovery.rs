@@ -1,6 +1,7 @@
 //! Asking the cluster which resources it serves.
 
-use windlass_contract::answer::Api;
+use serde_json::Value;
+use windlass_contract::answer::{Api, FieldSchema};
 use windlass_contract::effect::Effect;
 
 use crate::error::{Error, Result, ResultExt};
@@ -40,5 +41,14 @@ impl Objects {
     pub fn discover(&self) -> Result<Option<Api>, Error> {
         let resource = Self::new(self.scope.resource.clone(), self.scope.version.clone());
         self.unless_absent(perform(Effect::Discover(resource.scope)))
+    }
+
+    /// What the resource's schema says of the field that these map keys and list indexes lead to, if the cluster
+    /// serves the resource. A task that asks [`requires`](crate::Needs::requires)
+    /// [`feature::DISCOVER_FIELD`](crate::feature).
+    pub fn discover_field(&self, field: &[Value]) -> Result<Option<FieldSchema>, Error> {
+        let of = Self::new(self.scope.resource.clone(), self.scope.version.clone()).scope;
+        let field = field.to_vec();
+        self.unless_absent(perform(Effect::DiscoverField { of, field }))
     }
 }

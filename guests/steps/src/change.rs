@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use windlass_contract::feature;
 use windlass_sdk::prelude::*;
 use windlass_sdk::{Attempt, Verb, Written, get_all, send_all, write_all};
 
@@ -44,9 +43,6 @@ impl Change<'_> {
         }
         if !target.filter.is_empty() {
             needs = target.allow(needs, Get, depth);
-        }
-        if !target.filter.needs_only_metadata() {
-            needs = needs.requires(feature::KEEP);
         }
         needs
     }
@@ -110,7 +106,7 @@ impl Change<'_> {
             .collect();
         let attempts = write_all(objects, |object| {
             let is_wanted = self.follows_replacement || found.contains(object.uid());
-            let is_target = is_wanted && self.target.filter.passes(object)?;
+            let is_target = is_wanted && self.target.filter.passes(object);
             Ok(is_target.then(|| self.pinned_write(object)))
         });
         attempts.into_iter().filter_map(Outcome::of).collect()

@@ -8,6 +8,7 @@ use windlass_sdk::prelude::*;
 
 use crate::action::Action;
 use crate::change::{Change, Outcome};
+use crate::fields;
 use crate::node::Node;
 use crate::target::{Depth, Target};
 use crate::wait::timeout;
@@ -67,6 +68,7 @@ impl Action for Delete {
         if !self.target.may_exist()? {
             return Ok(Vec::new());
         }
+        fields::check_schema(&self.target)?.check_objects()?;
         let write = &|address: &Objects| address.delete().propagation(self.cascade);
         // If a target was replaced, it is gone. What a controller made in its place was never asked
         // for.

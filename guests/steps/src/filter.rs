@@ -1,12 +1,12 @@
 //! `where`: the tests that an object must pass to be a target.
 
 use windlass_contract::json::pointer;
-use windlass_contract::object::{LAST_APPLIED, ObjectExt};
-use windlass_contract::test::{Test, read_field};
-use windlass_sdk::{Failure, Result, Value};
+use windlass_contract::object::LAST_APPLIED;
+use windlass_contract::test::Test;
+use windlass_sdk::{Result, Value};
 
 use crate::node::Node;
-use crate::spelling::{self, show};
+use crate::spelling;
 
 #[derive(Default)]
 pub struct Filter(Vec<FieldTest>);
@@ -30,26 +30,12 @@ impl Filter {
         self.0.iter().all(|test| test.field()[0] == "metadata")
     }
 
-    /// Whether an object passes every test. The failure is for a field that this object shows to be
-    /// misspelt.
-    pub fn passes(&self, object: &Value) -> Result<bool> {
-        self.check_spelling(object)?;
-        Ok(self.0.iter().all(|own| own.test.check(object).is_ok()))
+    pub fn passes(&self, object: &Value) -> bool {
+        self.tests().all(|test| test.check(object).is_ok())
     }
 
-    /// Whether a key looks like a path, so that it takes an object to tell whether it is misspelt.
-    pub fn may_be_misspelt(&self) -> bool {
-        self.0
-            .iter()
-            .any(|test| spelling::split_keys(test.field()) != test.field())
-    }
-
-    /// Fails if the object lacks a tested field, and has the one that was probably meant.
-    pub fn check_spelling(&self, object: &Value) -> Result {
-        for test in &self.0 {
-            test.check_spelling(object)?;
-        }
-        Ok(())
+    pub fn tests(&self) -> impl Iterator<Item = &Test> {
+        self.0.iter().map(|own| &own.test)
     }
 
     /// Where an object holds each tested field, or would if the field is misspelt. A pointer stops
@@ -76,14 +62,15 @@ impl Filter {
             .collect()
     }
 
-    /// A complaint for each test with an empty list, or with an empty name in its list.
-    pub fn doubts(&self) -> impl Iterator<Item = String> {
-        self.0.iter().filter_map(FieldTest::doubt)
+    /// Whether a test has an empty `in`, which no object passes.
+    pub fn passes_nothing(&self) -> bool {
+        self.tests()
+            .any(|test| matches!(test, Test::In { values, .. } if values.is_empty()))
     }
 
     /// The tests, for the host to evaluate while it waits.
     pub fn for_host(&self) -> impl Iterator<Item = windlass_sdk::Test> {
-        self.0.iter().map(|own| own.test.clone().into())
+        self.tests().map(|test| test.clone().into())
     }
 }
 
@@ -100,11 +87,11 @@ impl FieldTest {
         let test = match operator {
             "in" => Test::In {
                 field,
-                values: scalars(&operand)?,
+                values: operand.items()?.iter().map(scalar).collect::<Result<_>>()?,
             },
             "notIn" => Test::NotIn {
+                values: exceptions(&operand, &field)?,
                 field,
-                values: scalars(&operand)?,
             },
             _ => Test::Numbered {
                 field,
@@ -128,45 +115,6 @@ impl FieldTest {
             || field[0] == "stringData"
             || field.iter().any(|key| key == LAST_APPLIED)
     }
-
-    /// Deep in an object a key may hold dots or be a number, so only an object can show that a path
-    /// was meant.
-    fn check_spelling(&self, object: &Value) -> Result {
-        if !read_field(object, self.field()).is_null() {
-            return Ok(());
-        }
-        let meant = spelling::split_keys(self.field());
-        if read_field(object, &meant).is_null() {
-            return Ok(());
-        }
-        let written = Value::from(self.field());
-        Err(Failure::new(format!(
-            "{} has no field {written}, and does have {}; write that",
-            object.name(),
-            show(&meant)
-        )))
-    }
-
-    fn doubt(&self) -> Option<String> {
-        let (key, passing, values) = match &self.test {
-            Test::In { values, .. } => ("in", "no", values),
-            Test::NotIn { values, .. } => ("notIn", "every", values),
-            _ => return None,
-        };
-        let field = show(self.field());
-        if values.is_empty() {
-            return Some(format!(
-                "`{key}` is empty, so {passing} object passes the test of {field}"
-            ));
-        }
-        let has_empty_value = values.iter().any(|value| value.is_null() || value == "");
-        if has_empty_value && self.field() == ["metadata", "name"] {
-            return Some(format!(
-                "the test of {field} has an empty value, which no object has"
-            ));
-        }
-        None
-    }
 }
 
 fn key_or_index(node: &Node) -> Result<Value> {
@@ -177,10 +125,17 @@ fn key_or_index(node: &Node) -> Result<Value> {
     }
 }
 
-fn scalars(node: &Node) -> Result<Vec<Value>> {
-    let scalar = |item: &Node| match item.raw() {
-        Value::Array(_) | Value::Object(_) => Err(item.must_be("a scalar")),
-        _ => item.verbatim(),
-    };
-    node.items()?.iter().map(scalar).collect()
+/// The values of a `notIn`. With none, or with a name that no object has, "all but these" would be "all".
+fn exceptions(list: &Node, field: &[Value]) -> Result<Vec<Value>> {
+    if field == ["metadata", "name"] {
+        return list.each(|name| name.text().map(Value::from));
+    }
+    list.each(scalar)
+}
+
+fn scalar(node: &Node) -> Result<Value> {
+    match node.raw() {
+        Value::Array(_) | Value::Object(_) => Err(node.must_be("a scalar")),
+        _ => node.verbatim(),
+    }
 }

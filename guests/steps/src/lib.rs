@@ -9,6 +9,7 @@ mod action;
 mod apply;
 mod change;
 mod delete;
+mod fields;
 mod filter;
 mod node;
 mod patch;

@@ -8,6 +8,7 @@ use windlass_sdk::prelude::*;
 
 use crate::action::Action;
 use crate::change::{Change, Outcome};
+use crate::fields;
 use crate::node::Node;
 use crate::target::{Depth, Target};
 
@@ -76,6 +77,7 @@ impl Merge {
         if !self.target.may_exist()? {
             return Ok(Vec::new());
         }
+        fields::check_schema(&self.target)?.check_objects()?;
         let write = &|address: &Objects| (self.subresource)(address.clone()).patch(fields.clone());
         let tested_patch = self.needs_tests.then_some(fields);
         let change = Change {

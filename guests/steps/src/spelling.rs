@@ -1,25 +1,6 @@
-//! Slips that are well formed, and would make a step miss its objects or take too many without a
-//! word.
+//! Misspelt fields of a `where`. Such a field is null, so `notIn` would pass every object.
 
-use windlass_contract::built_in;
-use windlass_contract::names::split_group;
 use windlass_sdk::Value;
-
-/// kubectl's short names for the resources that hooks work on most.
-const SHORT_NAMES: [(&str, &str); 12] = [
-    ("cm", "configmaps"),
-    ("crd", "customresourcedefinitions"),
-    ("deploy", "deployments"),
-    ("ds", "daemonsets"),
-    ("ing", "ingresses"),
-    ("ns", "namespaces"),
-    ("po", "pods"),
-    ("pv", "persistentvolumes"),
-    ("pvc", "persistentvolumeclaims"),
-    ("sa", "serviceaccounts"),
-    ("sts", "statefulsets"),
-    ("svc", "services"),
-];
 
 /// The fields of every object's `metadata`.
 const METADATA: [&str; 15] = [
@@ -51,43 +32,7 @@ const FREE_MAPS: [&str; 7] = [
     "nodeSelector",
 ];
 
-/// What to write in place of a resource that no cluster serves under that name.
-pub fn resource_advice(resource: &str) -> Option<String> {
-    let (name, group) = split_group(resource);
-    if built_in::contains(resource) {
-        return None;
-    }
-    // Custom groups have a dot. `extensions` is where some built-in resources were once served.
-    let (first, rest) = split_group(group);
-    let is_version = first
-        .strip_prefix('v')
-        .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    let group = if is_version { rest } else { group };
-    let is_built_in_group = built_in::all().any(|known| split_group(known.resource).1 == group);
-    // These look like the long form of a built-in group, and are none.
-    let is_padded =
-        group == "k8s.io" || ["apps.k8s.io", "batch.k8s.io", "core.k8s.io"].contains(&group);
-    if group == "extensions" || (group.contains('.') && !is_built_in_group && !is_padded) {
-        return None;
-    }
-    let name = SHORT_NAMES
-        .iter()
-        .find(|(short, _)| *short == name)
-        .map_or(name, |(_, plural)| plural);
-    match built_in::all().find(|known| {
-        split_group(known.resource).0 == name || known.kind.eq_ignore_ascii_case(name)
-    }) {
-        Some(known) => Some(format!("write `{}`", known.resource)),
-        // A later Kubernetes may have added it to one of its groups.
-        None if is_built_in_group && !group.is_empty() => None,
-        None => Some(format!(
-            "write `{name}.GROUP`, with the group that `kubectl api-resources` shows"
-        )),
-    }
-}
-
-/// What to write in place of a `field` that no object has. Such a field is null, so `notIn` would
-/// pass everything.
+/// What to write in place of a `field` that no object has.
 pub fn field_advice(field: &[Value]) -> Option<String> {
     let is_path = |key: &str| key.contains(['.', '/', '[']);
     let first = field.first()?.as_str()?;
@@ -148,54 +93,11 @@ pub fn show(field: &[Value]) -> String {
     format!("[{}]", keys.join(", "))
 }
 
-/// Whether a label or field selector has a `!=` with nothing after it.
-pub fn excludes_nothing(selector: &str) -> bool {
-    selector
-        .split(',')
-        .any(|term| term.trim_end().ends_with("!="))
-}
-
 #[cfg(test)]
 mod tests {
     use windlass_sdk::json;
 
     use super::*;
-
-    #[test]
-    fn a_resource_that_no_cluster_serves_gets_its_right_spelling() {
-        for slip in [
-            "deployments",
-            "deployment",
-            "deploy",
-            "deployment.apps",
-            "deployments.app",
-            "deployments.v1.apps",
-        ] {
-            assert_eq!(
-                resource_advice(slip).as_deref(),
-                Some("write `deployments.apps`"),
-                "{slip}"
-            );
-        }
-        assert_eq!(
-            resource_advice("deployments.apps.k8s.io").as_deref(),
-            Some("write `deployments.apps`")
-        );
-        assert_eq!(resource_advice("pods.v1").as_deref(), Some("write `pods`"));
-        assert!(
-            resource_advice("helmreleases")
-                .is_some_and(|advice| advice.contains("helmreleases.GROUP"))
-        );
-        for right in [
-            "pods",
-            "deployments.apps",
-            "deployments.example.org",
-            "podsecuritypolicies.policy",
-            "a.v1.b.io",
-        ] {
-            assert_eq!(resource_advice(right), None, "{right}");
-        }
-    }
 
     #[test]
     fn a_field_that_no_object_has_gets_its_right_spelling() {

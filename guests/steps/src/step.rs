@@ -5,10 +5,10 @@ use windlass_sdk::prelude::*;
 use crate::action::Action;
 use crate::apply::Apply;
 use crate::delete::Delete;
+use crate::fields;
 use crate::node::{Node, refuse};
 use crate::patch::Merge;
 use crate::restart::Restart;
-use crate::target::Target;
 use crate::wait::Await;
 
 pub struct Step {
@@ -60,21 +60,23 @@ impl Step {
     }
 
     pub fn needs(&self, needs: Needs) -> Needs {
-        let secrets = self
-            .action
-            .target()
-            .map(Target::secret_pointers)
-            .unwrap_or_default();
-        secrets
-            .into_iter()
-            .fold(self.action.needs(needs), Needs::secret_value)
+        let needs = self.action.needs(needs);
+        let Some(target) = self.action.target() else {
+            return needs;
+        };
+        let secrets = target.secret_pointers().into_iter();
+        secrets.fold(fields::needs(needs, target), Needs::secret_value)
     }
 
     pub fn run(&self) -> Result {
         report::step(format!("step {}: {}", self.number, self.action));
-        for doubt in self.action.target().map(Target::doubts).unwrap_or_default() {
+        if self
+            .action
+            .target()
+            .is_some_and(|target| target.filter.passes_nothing())
+        {
             report::warning(format!(
-                "step {}: {doubt}; is a chart value unset?",
+                "step {}: `in` is empty, so no object passes; is a chart value unset?",
                 self.number
             ));
         }
@@ -100,8 +102,22 @@ pub fn needs(input: &Input) -> Result<Needs> {
 
 /// Runs the whole list, until a step fails.
 pub fn run(input: &Input) -> Result {
-    for step in Step::parse_all(input)? {
-        step.run()?;
+    let steps = Step::parse_all(input)?;
+    check_schemas_ahead(&steps)?;
+    steps.iter().try_for_each(Step::run)
+}
+
+/// Each step checks its own fields. This keeps a misspelt one from stopping the list halfway. It ends at an `apply`,
+/// which has no target, and may bring a CRD that changes a schema.
+fn check_schemas_ahead(steps: &[Step]) -> Result {
+    for step in steps {
+        let Some(target) = step.action.target() else {
+            break;
+        };
+        if step.number > 1 && step.on_failure == OnFailure::Fail {
+            fields::check_schema(target)
+                .map_err(|error| Failure::new(format!("step {}: {error}", step.number)))?;
+        }
     }
     Ok(())
 }

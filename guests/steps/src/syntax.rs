@@ -3,7 +3,7 @@
 use windlass_contract::names::{
     is_api_version, is_dns_label, is_namespace, is_object_name, is_subdomain,
 };
-use windlass_contract::selector::{FieldSelector, LabelSelector};
+use windlass_contract::slips;
 
 /// A rule for a string, and the words for it.
 pub struct Syntax {
@@ -47,16 +47,12 @@ pub const NAME: Syntax = Syntax {
     expected: "a name that holds no `/` or `%`, and is not `.` or `..`",
 };
 
-/// A blank in a set is valid to Kubernetes, and is what an unset chart value leaves.
 pub const LABEL_SELECTOR: Syntax = Syntax {
-    accepts: |text| {
-        text.parse::<LabelSelector>()
-            .is_ok_and(|selector| !selector.has_blank_in_a_set())
-    },
-    expected: "a label selector with no blank term, such as `app=shop,tier in (web,db),!legacy`",
+    accepts: slips::is_label_selector,
+    expected: slips::LABEL_SELECTOR,
 };
 
 pub const FIELD_SELECTOR: Syntax = Syntax {
-    accepts: |text| text.parse::<FieldSelector>().is_ok(),
-    expected: "a field selector with no blank term, such as `status.phase!=Running,spec.nodeName=a`",
+    accepts: slips::is_field_selector,
+    expected: slips::FIELD_SELECTOR,
 };

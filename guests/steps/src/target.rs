@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Display};
 
+use windlass_contract::slips;
 use windlass_sdk::Verb;
 use windlass_sdk::prelude::*;
 
 use crate::filter::Filter;
 use crate::node::Node;
+use crate::placeholders;
 use crate::syntax::{self, Syntax};
-use crate::{placeholders, spelling};
 
 pub struct Target {
     resource: String,
@@ -48,7 +49,7 @@ impl Target {
         // Without `optional` the step fails on such a resource. With it, the step would pass having
         // done nothing.
         let optional = node.flag("optional", false)?;
-        if optional && let Some(advice) = spelling::resource_advice(&resource) {
+        if optional && let Some(advice) = slips::resource_advice(&resource) {
             return Err(written.refuse(format!(
                 "is `{resource}`, which no cluster serves; {advice}"
             )));
@@ -80,7 +81,11 @@ impl Target {
 
     /// Whether it takes a selector or a test to tell that an object is a target.
     pub fn is_chosen_by_content(&self) -> bool {
-        !self.filter.is_empty() || self.selectors().next().is_some()
+        let has_selector = match &self.pick {
+            Pick::Matching { labels, fields } => labels.is_some() || fields.is_some(),
+            Pick::Names(_) => false,
+        };
+        has_selector || !self.filter.is_empty()
     }
 
     /// Where the values hold what is compared with a Secret's data.
@@ -90,24 +95,6 @@ impl Target {
         } else {
             Vec::new()
         }
-    }
-
-    /// The parts that are valid, and look like what an unset chart value leaves.
-    pub fn doubts(&self) -> Vec<String> {
-        let selectors = self
-            .selectors()
-            .filter(|selector| spelling::excludes_nothing(selector));
-        let selectors =
-            selectors.map(|selector| format!("the selector `{selector}` has no value after `!=`"));
-        selectors.chain(self.filter.doubts()).collect()
-    }
-
-    fn selectors(&self) -> impl Iterator<Item = &String> {
-        let selectors = match &self.pick {
-            Pick::Matching { labels, fields } => [labels.as_ref(), fields.as_ref()],
-            Pick::Names(_) => [None, None],
-        };
-        selectors.into_iter().flatten()
     }
 
     /// The resource, namespace and label selector: what a grant can say of the target, but for its
@@ -214,7 +201,7 @@ impl Target {
         }
         let message = format!("the cluster does not serve {}", self.resource);
         if !self.optional {
-            let advice = spelling::resource_advice(&self.resource).unwrap_or_else(|| {
+            let advice = slips::resource_advice(&self.resource).unwrap_or_else(|| {
                 "give `plural.group`, and `optional: true` if it may be missing".to_owned()
             });
             let message = format!("{message}; {advice}");

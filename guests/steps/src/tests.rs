@@ -142,28 +142,28 @@ fn a_wrong_value_is_refused_by_its_step_and_key() {
             "timeout",
             json!(60),
             json!("60s"),
-            "` must be a whole number",
+            "` must be a duration",
         ),
         (
             "delete",
             "timeout",
             json!("0m"),
             json!("1m"),
-            "` must be a whole number",
+            "` must be above zero",
         ),
         (
             "delete",
             "timeout",
             json!("+1h"),
             json!("1h"),
-            "` must be a whole number",
+            "` must be a duration",
         ),
         (
             "wait",
             "timeout",
+            json!("1m30"),
             json!("1m30s"),
-            json!("90s"),
-            "` must be a whole number",
+            "` must be a duration",
         ),
         (
             "wait",
@@ -264,6 +264,11 @@ fn a_wrong_test_is_refused() {
         (
             json!({"field": ["a"], "notIn": null}),
             ".notIn` must be a list, not null",
+        ),
+        (json!({"field": ["a"], "notIn": []}), ".notIn` is empty"),
+        (
+            json!({"field": ["metadata", "name"], "notIn": ["a", ""]}),
+            ".notIn[1]` is blank",
         ),
         (
             json!({"field": ["a"], "in": [[1]]}),
@@ -464,27 +469,8 @@ fn tests_mind_types_and_take_a_missing_field_for_null() {
     ] {
         let input = input(json!([test]));
         let filter = Filter::parse(&Node::values(&input).required("steps").unwrap()).unwrap();
-        assert_eq!(filter.passes(&object), Ok(passes), "{test}");
+        assert_eq!(filter.passes(&object), passes, "{test}");
     }
-}
-
-#[test]
-fn a_path_in_one_key_is_found_out_by_an_object_that_has_it() {
-    let input = input(json!([{"field": ["spec", "config", "a.b"], "notIn": [1]}]));
-    let filter = Filter::parse(&Node::values(&input).required("steps").unwrap()).unwrap();
-    assert_eq!(
-        filter.passes(&json!({"spec": {"config": {"a.b": 1}}})),
-        Ok(false)
-    );
-    let refusal = filter
-        .passes(&json!({"spec": {"config": {"a": {"b": 1}}}}))
-        .unwrap_err();
-    assert!(
-        refusal
-            .to_string()
-            .contains("does have [spec, config, a, b]"),
-        "{refusal}"
-    );
 }
 
 fn described(verb: &str, keys: Value) -> Value {

@@ -3,11 +3,11 @@
 use std::fmt::{self, Display};
 
 use windlass_contract::built_in::WORKLOADS;
-use windlass_contract::feature;
-use windlass_contract::json::is_digits;
+use windlass_contract::{duration, feature};
 use windlass_sdk::prelude::*;
 
 use crate::action::Action;
+use crate::fields;
 use crate::node::Node;
 use crate::target::{Depth, Target};
 
@@ -50,28 +50,14 @@ impl Await {
         }
     }
 
-    /// With a misspelt field no object counts, and a wait for none to be there would end at once.
-    fn checks_spelling(&self) -> bool {
-        matches!(self.until, Until::Absent) && self.target.filter.may_be_misspelt()
-    }
-
-    fn check_spelling(&self) -> Result<(), Error> {
-        for candidates in self.target.each(self.target.to_be_tested()) {
-            for page in candidates.pages() {
-                for object in page? {
-                    if let Err(slip) = self.target.filter.check_spelling(&object) {
-                        return Err(Error::new(Reason::Invalid, slip.to_string()));
-                    }
-                }
-            }
-        }
-        Ok(())
-    }
-
+    /// A field that no schema describes may be set only while the wait lasts, so it is looked for before and after.
+    /// That matters only if its absence helps to meet the wait.
     fn wait(&self) -> Result<(), Error> {
-        if self.checks_spelling() {
-            self.check_spelling()?;
-        }
+        let wants_objects = !matches!(self.until, Until::Absent);
+        let mut unproven = fields::check_schema(&self.target)?.where_missing_passes(wants_objects);
+        // What is awaited to arrive may be of a kind that has yet to.
+        unproven.strike_those_found().optional()?;
+
         let until = |objects: &Objects| match &self.until {
             Until::Absent => objects.absent(),
             Until::Present => objects.present([]),
@@ -85,7 +71,8 @@ impl Await {
                 .map(|objects| until(objects).only(self.target.filter.for_host())),
         )
         .brief()
-        .finish()
+        .finish()?;
+        unproven.check_objects()
     }
 }
 
@@ -100,11 +87,10 @@ impl Action for Await {
         if matches!(self.until, Until::RolledOut) {
             needs = needs.requires(feature::ROLLED_OUT);
         }
-        if self.checks_spelling() {
-            self.target.allow(needs, List, self.depth())
-        } else {
-            needs
+        if !self.target.filter.is_empty() && !self.target.is_named() {
+            needs = self.target.allow(needs, List, self.depth());
         }
+        needs
     }
 
     fn run(&self) -> Result<Vec<Error>, Error> {
@@ -160,22 +146,6 @@ pub fn timeout(verb: &Node) -> Result<Bound> {
     let Some(node) = verb.get("timeout") else {
         return Ok(Bound::CALLERS);
     };
-    let text = if node.raw().is_string() {
-        node.text()?
-    } else {
-        String::new()
-    };
-    let seconds = [('s', 1), ('m', 60), ('h', 3600)]
-        .into_iter()
-        .find_map(|(unit, seconds)| {
-            let count: u32 = text
-                .strip_suffix(unit)
-                .filter(|count| is_digits(count))?
-                .parse()
-                .ok()?;
-            (count > 0).then(|| u64::from(count) * seconds)
-        });
-    seconds
-        .map(Bound::seconds)
-        .ok_or_else(|| node.refuse("must be a whole number above zero and `s`, `m` or `h`"))
+    let bound = duration::parse_bound(node.raw().as_str().unwrap_or_default());
+    bound.map(Bound::from).map_err(|error| node.refuse(error))
 }

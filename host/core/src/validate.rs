@@ -26,7 +26,9 @@ pub fn check_effect(effect: &Effect) -> Check {
         check_scope(scope)?;
     }
     match effect {
-        Effect::Discover(_) | Effect::Local(Local::Now | Local::Sleep { .. }) => Ok(()),
+        Effect::Discover(_)
+        | Effect::DiscoverField { .. }
+        | Effect::Local(Local::Now | Local::Sleep { .. }) => Ok(()),
         Effect::DiscoverGroup { group } => require(group.is_empty() || is_subdomain(group), || {
             format!("{group:?} is no API group")
         }),

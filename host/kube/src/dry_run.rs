@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use serde_json::Value;
-use windlass_contract::answer::{Answer, Page};
+use windlass_contract::answer::{Answer, FieldSchema, Page};
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::scope::Scope;
@@ -22,6 +22,7 @@ use windlass_core::store::catalog::Catalog;
 use windlass_core::store::change::Change;
 use windlass_core::store::key::Key;
 use windlass_core::store::objects::Store;
+use windlass_core::store::schema::Schema;
 use windlass_core::store::selection;
 use windlass_core::sync::locked;
 
@@ -97,6 +98,9 @@ impl DryRun {
                 resources.extend(known.into_iter().filter(is_defined));
                 Ok(Answer::Resources(resources.into_iter().collect()))
             }
+            Effect::DiscoverField { of, field } => {
+                self.describe(of, field).await.map(Answer::Field)
+            }
             Effect::Local(request) => local::answer(request).await,
             Effect::Get(scope) => self.get(scope).await.map(Answer::Object),
             Effect::List { of, after } => self
@@ -108,6 +112,17 @@ impl DryRun {
                 self.assume(wait).await.map(Answer::Targets)
             }
             Effect::Wait(wait) => self.server.wait(wait).await.map(Answer::Targets),
+        }
+    }
+
+    /// A CRD that this run has written goes before what the server publishes.
+    async fn describe(&self, scope: &Scope, field: &[Value]) -> EffectResult<FieldSchema> {
+        let api = self.served(scope).await?.api;
+        let key = Key::new(CRDS, "", &api.resource);
+        let crd = locked(&self.written).store.shared(&key);
+        match crd {
+            Some(crd) => Ok(Schema::of(&api, Some(&crd), None).describe(field)),
+            None => self.published.describe(&self.server, &api, field).await,
         }
     }
 

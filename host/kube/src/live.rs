@@ -12,18 +12,25 @@ use windlass_core::error::Error;
 
 use crate::lease::Lease;
 use crate::local;
+use crate::published::Published;
 use crate::sender::Patience;
 use crate::server::Server;
 
-pub struct LiveCluster(Arc<Server>);
+pub struct LiveCluster {
+    server: Arc<Server>,
+    published: Published,
+}
 
 impl LiveCluster {
     pub fn new(server: Server) -> Self {
-        Self(Arc::new(server))
+        Self {
+            server: Arc::new(server),
+            published: Published::default(),
+        }
     }
 
     async fn answer(&self, effect: &Effect) -> EffectResult<Answer> {
-        let server = &self.0;
+        let server = &self.server;
         match effect {
             Effect::Discover(scope) => server.discovery.api(scope).await.map(Answer::from),
             Effect::DiscoverKind { api_version, kind } => server
@@ -34,6 +41,11 @@ impl LiveCluster {
             Effect::DiscoverGroup { group } => {
                 let resources = server.discovery.resources_of(group).await?;
                 Ok(Answer::Resources(resources.into_iter().collect()))
+            }
+            Effect::DiscoverField { of, field } => {
+                let api = server.discovery.api(of).await?;
+                let described = self.published.describe(server, &api, field).await;
+                described.map(Answer::Field)
             }
             Effect::Local(request) => local::answer(request).await,
             Effect::Get(scope) => {
@@ -59,11 +71,11 @@ impl LiveCluster {
 impl Backend for LiveCluster {
     async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
         let answer = self.answer(asked.effect).await;
-        Ok(self.0.reply(asked.effect, answer))
+        Ok(self.server.reply(asked.effect, answer))
     }
 
     async fn connect(&self) -> Result<(), Error> {
-        self.0.connect().await
+        self.server.connect().await
     }
 
     fn is_live(&self) -> bool {
@@ -75,6 +87,6 @@ impl Backend for LiveCluster {
         lease: &Scope,
         waiting: &(dyn Fn(String) + Sync),
     ) -> Option<Box<dyn HeldLease>> {
-        Some(Box::new(Lease::take(&self.0, lease, waiting).await?))
+        Some(Box::new(Lease::take(&self.server, lease, waiting).await?))
     }
 }

@@ -1,5 +1,5 @@
-//! The schemas that a server publishes. A dry run goes by these, as the server may be newer than
-//! this host, and as any user may read them, which is not so for a CRD.
+//! The schemas that a server publishes. A dry run and a `where` go by these, as the server may be newer than this
+//! host, and as any user may read them, which is not so for a CRD.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -7,10 +7,12 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::Mutex;
+use windlass_contract::answer::FieldSchema;
 use windlass_contract::error::{EffectError, EffectResult, Reason};
 use windlass_contract::names::split_group;
 use windlass_core::resource::Resource;
 use windlass_core::store::definitions::Definitions;
+use windlass_core::store::schema::Schema;
 
 use crate::request::{Request, root};
 use crate::sender::Patience;
@@ -38,6 +40,21 @@ impl Published {
         let definitions = Arc::new(fetch(server, api).await?);
         fetched.insert(key, definitions.clone());
         Ok(definitions)
+    }
+
+    /// What a resource's schema says of a field. The server's document is large, so it is not fetched for a field
+    /// that is built in.
+    pub async fn describe(
+        &self,
+        server: &Server,
+        api: &Resource,
+        field: &[Value],
+    ) -> EffectResult<FieldSchema> {
+        if let present @ FieldSchema::Present { .. } = Schema::of(api, None, None).describe(field) {
+            return Ok(present);
+        }
+        let definitions = self.of(server, api).await?;
+        Ok(Schema::of(api, None, Some(&definitions)).describe(field))
     }
 }
 

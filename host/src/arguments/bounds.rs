@@ -1,10 +1,10 @@
 //! The flags that bound a run.
 
-use std::error::Error;
 use std::num::NonZero;
 use std::time::Duration;
 
 use clap::Args;
+use windlass_contract::duration;
 
 use crate::arguments::with::With;
 use crate::call::Call;
@@ -13,16 +13,16 @@ use crate::call::Call;
 #[command(next_help_heading = "Bounds")]
 pub struct Bounds {
     /// For one attempt at a request [default: 30s]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse_bound)]
     request_timeout: Option<Duration>,
     /// Caps each wait [default: 5m, for a wait with no bound of its own]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse_bound)]
     wait_timeout: Option<Duration>,
     /// For the whole run [default: the task's own, or an hour more than its waits]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse_bound)]
     deadline: Option<Duration>,
     /// How long to retry, while the server fails, what is safe to repeat [default: 15s]
-    #[arg(long, value_name = "DURATION", env = "WINDLASS_RETRY_FOR", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "DURATION", env = "WINDLASS_RETRY_FOR", value_parser = duration::parse)]
     retry_for: Option<Duration>,
     /// Requests and watches under way at once [default: 16]
     #[arg(long, value_name = "N")]
@@ -37,12 +37,4 @@ impl Bounds {
             .with(self.retry_for, Call::retry_for)
             .with(self.concurrency.map(NonZero::get), Call::concurrency)
     }
-}
-
-pub fn duration(text: &str) -> Result<Duration, Box<dyn Error + Send + Sync>> {
-    let duration = humantime::parse_duration(text)?;
-    if duration.is_zero() {
-        return Err("nothing waits without a bound, so give a time above zero".into());
-    }
-    Ok(duration)
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::{Map, Value, json};
-use windlass::arguments::bounds::duration;
 use windlass::arguments::with::With;
 use windlass::{Call, Guest, HookFile, Loader, Values};
+use windlass_contract::duration;
 
 use crate::helm;
 use crate::rbac::{Deploying, print_objects};
@@ -43,10 +43,10 @@ pub struct JobFlags {
     #[arg(long, value_name = "PHASE", value_delimiter = ',')]
     hook: Option<Vec<String>>,
     /// The time that Helm or Flux gives the hook [default: 5m]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse_bound)]
     hook_timeout: Option<Duration>,
     /// For the run in the pod [default: 30s less than --hook-timeout]
-    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    #[arg(long, value_name = "DURATION", value_parser = duration::parse_bound)]
     deadline: Option<Duration>,
     /// Refused, with what takes its place
     #[arg(long, hide = true)]

@@ -222,7 +222,7 @@ impl HookFile {
 
     fn given_timeout(&self) -> Result<Option<Duration>, Error> {
         let given = self.keys.get("timeout");
-        let parsed = given.map(|time| humantime::parse_duration(time.as_str().unwrap_or_default()));
+        let parsed = given.map(|time| duration::parse_bound(time.as_str().unwrap_or_default()));
         parsed
             .transpose()
             .map_err(|error| Error::input("`timeout`", error))

@@ -41,6 +41,7 @@ impl Fault {
             Effect::Discover(_)
             | Effect::DiscoverKind { .. }
             | Effect::DiscoverGroup { .. }
+            | Effect::DiscoverField { .. }
             | Effect::Get(_)
             | Effect::List { .. }
             | Effect::Local(_) => &[],

@@ -6,7 +6,7 @@ use starlark::eval::Evaluator;
 use starlark::values::Value;
 use windlass_sdk::{Bound, Object, Objects, Propagation, ResultExt, Wait, Write};
 
-use crate::arguments::{duration, must_be};
+use crate::arguments::{self, must_be};
 use crate::callback;
 use crate::context::Context;
 use crate::error::{Result, failed};
@@ -33,9 +33,7 @@ impl Deletion {
                 ));
             }
         };
-        let timeout = timeout
-            .map(|given| duration("timeout", given))
-            .transpose()?;
+        let timeout = arguments::timeout(timeout)?;
         Ok(Self {
             cascade,
             wait: wait.then(|| timeout.map_or(Bound::CALLERS, Bound::from)),

@@ -3,7 +3,6 @@
 mod batch;
 mod create;
 mod delete;
-mod difference;
 pub mod methods;
 mod set;
 mod update;

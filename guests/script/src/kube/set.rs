@@ -5,8 +5,7 @@ use std::fmt::{self, Display};
 use serde_json::Value as Json;
 use starlark::values::Value;
 use windlass_contract::scope::Scope;
-use windlass_contract::selector::FieldSelector;
-use windlass_contract::{allow, built_in};
+use windlass_contract::slips;
 use windlass_sdk::{Api, Error, Object, Objects, Reason};
 
 use crate::arguments::{must_be, optional_text};
@@ -35,21 +34,31 @@ pub enum Part {
 impl Set {
     /// Refuses what is well formed, and would take too many objects or none without a word.
     pub fn checked(self) -> Result<Self> {
-        if !self.selector.as_deref().is_none_or(allow::is_selector) {
-            return Err(fault(
-                "`selector` must be a label selector with no blank term, such as \"app=shop,!legacy\"",
-            ));
+        if !self
+            .selector
+            .as_deref()
+            .is_none_or(slips::is_label_selector)
+        {
+            return Err(fault(format!(
+                "`selector` must be {}",
+                slips::LABEL_SELECTOR
+            )));
         }
-        if let Some(Err(complaint)) = self
+        if !self
             .field_selector
             .as_deref()
-            .map(str::parse::<FieldSelector>)
+            .is_none_or(slips::is_field_selector)
         {
-            return Err(fault(format!("`field_selector`: {complaint}")));
-        }
-        if self.optional && !self.resource.contains('.') && !built_in::contains(&self.resource) {
             return Err(fault(format!(
-                "no cluster serves `{}`; write it as plural.group",
+                "`field_selector` must be {}",
+                slips::FIELD_SELECTOR
+            )));
+        }
+        if self.optional
+            && let Some(advice) = slips::resource_advice(&self.resource)
+        {
+            return Err(fault(format!(
+                "no cluster serves `{}`; {advice}",
                 self.resource
             )));
         }
@@ -141,10 +150,12 @@ impl Set {
     }
 
     pub fn not_served(&self) -> starlark::Error {
-        let advice = if self.optional {
-            ""
-        } else {
-            "; write it as plural.group, with `optional = True` if it may be missing"
+        let advice = match slips::resource_advice(&self.resource) {
+            _ if self.optional => String::new(),
+            Some(advice) => format!("; {advice}"),
+            None => {
+                "; write it as plural.group, with `optional = True` if it may be missing".into()
+            }
         };
         failed(Error::new(
             Reason::NotInstalled,

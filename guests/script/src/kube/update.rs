@@ -8,9 +8,9 @@ use windlass_sdk::{Error, Object, Objects, Reason, Write};
 
 use crate::callback;
 use crate::context::Context;
+use crate::difference::{self, Difference};
 use crate::error::{Result, failed, fault};
 use crate::kube::batch::Batch;
-use crate::kube::difference;
 use crate::kube::set::{Part, Set};
 
 /// Returns whether there was a difference to send.
@@ -36,11 +36,8 @@ pub fn one<'v>(
         if !set.selects(object) {
             return Err(missing(&set.all().named(name)));
         }
-        let patch = difference::between(object, &callback::edited(change, object, eval)?);
-        Ok(patch.map(|patch| match part {
-            Part::Whole => object.patch(patch),
-            Part::Status | Part::Scale => pinned(address.patch(patch), object),
-        }))
+        let edited = callback::edited(change, object, eval)?;
+        Ok(difference_to(&edited, object, set, part))
     })?;
     if batch.has_missed {
         return Err(missing(&address));
@@ -54,8 +51,8 @@ pub fn all<'v>(set: &Set, change: Value<'v>, eval: &mut Evaluator<'v, '_, '_>) -
         return Ok(0);
     }
     let batch = Batch::over(&tested(set, set.all()), |object| {
-        let patch = difference::between(object, &callback::edited(change, object, eval)?);
-        Ok(patch.map(|patch| object.patch(patch)))
+        let edited = callback::edited(change, object, eval)?;
+        Ok(difference_to(&edited, object, set, Part::Whole))
     })?;
     batch.finish()
 }
@@ -92,8 +89,20 @@ fn tested(set: &Set, objects: Objects) -> Objects {
     }
 }
 
-fn pinned(write: Write, read: &Object) -> Write {
-    write.if_uid(read.uid()).if_version(read.resource_version())
+/// The write that makes `read` what it was `edited` to, if it is not that already. It holds only for what was read.
+fn difference_to(edited: &Json, read: &Object, set: &Set, part: Part) -> Option<Write> {
+    let keeps_nulls = !built_in::contains(&set.resource) && part != Part::Scale;
+    // What a subresource returns may be of another kind and version than its object.
+    let address = match part {
+        Part::Whole => read.address(),
+        Part::Status | Part::Scale => part.of(set.named(read.name())),
+    };
+    let write = match difference::between(read, edited, keeps_nulls)? {
+        Difference::Merge(patch) if part == Part::Whole => return Some(read.patch(patch)),
+        Difference::Merge(patch) => address.patch(patch),
+        Difference::Operations(operations) => address.json_patch(operations.into()),
+    };
+    Some(write.if_uid(read.uid()).if_version(read.resource_version()))
 }
 
 fn missing(address: &Objects) -> starlark::Error {

@@ -9,7 +9,7 @@ use starlark::values::dict::DictRef;
 use windlass_contract::built_in::WORKLOADS;
 use windlass_sdk::{Bound, Error, Object, Objects, Reason, Target, Test, Wait, time};
 
-use crate::arguments::{duration, must_be, text};
+use crate::arguments::{self, must_be, text};
 use crate::callback;
 use crate::context::Context;
 use crate::error::{Result, failed, fault};
@@ -48,9 +48,7 @@ pub fn until<'v>(
     eval: &mut Evaluator<'v, '_, '_>,
 ) -> Result<Option<Object>> {
     let until = Until::parse(until, set)?;
-    let timeout = timeout
-        .map(|given| duration("timeout", given))
-        .transpose()?;
+    let timeout = arguments::timeout(timeout)?;
     let bound = timeout.map_or(Bound::CALLERS, Bound::from);
     let context = Context::of(eval);
     // What is awaited to arrive may be of a kind that has yet to.

@@ -3,24 +3,31 @@
 use starlark::environment::GlobalsBuilder;
 use starlark::eval::Evaluator;
 use starlark::starlark_module;
-use starlark::values::Value;
 use starlark::values::none::{NoneOr, NoneType};
 use starlark::values::tuple::UnpackTuple;
+use starlark::values::{Heap, Value};
 use windlass_sdk::report;
 
 use crate::arguments;
 use crate::context::Context;
 use crate::error::Fault;
+use crate::library::text::to_text;
 
 #[starlark_module]
 pub fn globals(builder: &mut GlobalsBuilder) {
-    fn print<'v>(#[starlark(args)] words: UnpackTuple<Value<'v>>) -> starlark::Result<NoneType> {
-        report::info(joined(&words.items));
+    fn print<'v>(
+        #[starlark(args)] words: UnpackTuple<Value<'v>>,
+        heap: Heap<'v>,
+    ) -> starlark::Result<NoneType> {
+        report::info(joined(&words.items, heap));
         Ok(NoneType)
     }
 
-    fn warn<'v>(#[starlark(args)] words: UnpackTuple<Value<'v>>) -> starlark::Result<NoneType> {
-        report::warning(joined(&words.items));
+    fn warn<'v>(
+        #[starlark(args)] words: UnpackTuple<Value<'v>>,
+        heap: Heap<'v>,
+    ) -> starlark::Result<NoneType> {
+        report::warning(joined(&words.items, heap));
         Ok(NoneType)
     }
 
@@ -42,7 +49,7 @@ pub fn globals(builder: &mut GlobalsBuilder) {
     }
 }
 
-fn joined(words: &[Value<'_>]) -> String {
-    let words: Vec<String> = words.iter().map(|word| word.to_str()).collect();
+fn joined<'v>(words: &[Value<'v>], heap: Heap<'v>) -> String {
+    let words: Vec<String> = words.iter().map(|word| to_text(*word, heap)).collect();
     words.join(" ")
 }

@@ -9,6 +9,7 @@ use starlark::starlark_module;
 use starlark::values::Value;
 use starlark::values::list_or_tuple::UnpackListOrTuple;
 use starlark::values::none::NoneType;
+use windlass_contract::duration;
 use windlass_sdk::discovery::resources_of;
 use windlass_sdk::tls::{Certificate, Request};
 
@@ -61,7 +62,7 @@ pub fn time(builder: &mut GlobalsBuilder) {
     fn seconds(text: &str) -> starlark::Result<u64> {
         let time = humantime::parse_rfc3339(text).ok();
         let since_1970 = time.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        let length = since_1970.or_else(|| humantime::parse_duration(text).ok());
+        let length = since_1970.or_else(|| duration::parse(text).ok());
         length.map(|length| length.as_secs()).ok_or_else(|| {
             fault("the text is no time in UTC, such as \"2026-01-31T09:30:00Z\", and no duration, such as \"5m\"")
         })

@@ -4,6 +4,7 @@ mod control;
 mod encodings;
 mod host;
 mod quantity;
+pub mod text;
 mod yaml;
 
 use std::sync::LazyLock;
@@ -27,6 +28,7 @@ static FUNCTIONS: LazyLock<Globals> = LazyLock::new(|| {
         .with(encodings::globals)
         .with(host::globals)
         .with(quantity::globals)
+        .with(text::globals)
         .with_namespace("base64", encodings::base64)
         .with_namespace("random", host::random)
         .with_namespace("time", host::time)

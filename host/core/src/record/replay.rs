@@ -9,6 +9,7 @@ use async_trait::async_trait;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use windlass_contract::answer::{Answer, FieldSchema};
 use windlass_contract::effect::Effect;
 use windlass_contract::error::EffectError;
 
@@ -114,6 +115,11 @@ impl Replay {
             redacted,
             redact,
         } = asked;
+        if matches!(plain, Effect::DiscoverField { .. }) && !self.next_asks_for_a_schema()? {
+            // A recording from before that effect holds a run that took the field to exist.
+            let present = FieldSchema::Present { json_type: None };
+            return Ok(Reply::to(plain, Ok(Answer::Field(present))));
+        }
         let Some(Recorded {
             id,
             effect: recorded,
@@ -240,8 +246,17 @@ impl Replay {
     }
 
     fn next_effect(&mut self) -> Result<Option<Recorded>, Error> {
-        while self.effects.is_empty() && self.read_on()? {}
+        self.peek()?;
         Ok(self.effects.pop_front())
+    }
+
+    fn next_asks_for_a_schema(&mut self) -> Result<bool, Error> {
+        Ok(matches!(self.peek()?, Some(Effect::DiscoverField { .. })))
+    }
+
+    fn peek(&mut self) -> Result<Option<&Effect>, Error> {
+        while self.effects.is_empty() && self.read_on()? {}
+        Ok(self.effects.front().map(|recorded| &recorded.effect))
     }
 
     /// Takes in one more line, and says whether there was one.

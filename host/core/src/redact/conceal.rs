@@ -91,6 +91,7 @@ impl Concealer {
             Effect::Discover(_)
             | Effect::DiscoverKind { .. }
             | Effect::DiscoverGroup { .. }
+            | Effect::DiscoverField { .. }
             | Effect::Get(_)
             | Effect::List { .. }
             | Effect::Local(Local::Now | Local::Sleep { .. } | Local::RandomText { .. }) => {}

@@ -45,6 +45,7 @@ pub fn effect(effect: &mut Effect, edit: &mut Edit<'_>) {
         Effect::Discover(_)
         | Effect::DiscoverKind { .. }
         | Effect::DiscoverGroup { .. }
+        | Effect::DiscoverField { .. }
         | Effect::Local(Local::Now | Local::Sleep { .. } | Local::RandomText { .. }) => {}
         Effect::Local(Local::Certificate(request)) => {
             text(&mut request.name, Role::Name, edit);

@@ -18,7 +18,7 @@ mod load;
 pub mod managers;
 pub mod memory;
 pub mod objects;
-mod schema;
+pub mod schema;
 pub mod selection;
 pub mod snapshot;
 mod write;

@@ -1,6 +1,7 @@
 //! What a kind's schema says of one place in an object.
 
 use serde_json::{Map, Value};
+use windlass_contract::answer::FieldSchema;
 use windlass_contract::json::items;
 
 use crate::resource::Resource;
@@ -78,6 +79,33 @@ impl<'a> Schema<'a> {
     /// is untyped.
     pub fn field_or_untyped(self, key: &str) -> Self {
         self.field(key).unwrap_or_else(|| self.untyped())
+    }
+
+    /// What this schema says of the field that these map keys and list indexes lead to.
+    pub fn describe(mut self, field: &[Value]) -> FieldSchema {
+        for (depth, step) in field.iter().enumerate() {
+            let below = match (step.as_str(), self.json_type()) {
+                (Some(key), _) if self.names(key) => self.field(key),
+                (Some("apiVersion" | "kind"), _) if self.has_metadata() => Some(self.untyped()),
+                (_, None) => return FieldSchema::Unknown,
+                (Some(key), Some("object")) => match self.field(key) {
+                    Some(other) if other.json_type().is_none() && !other.is_quantity() => {
+                        return FieldSchema::Unknown;
+                    }
+                    other => other,
+                },
+                (None, Some("array")) => Some(self.item()),
+                _ => None,
+            };
+            let Some(below) = below else {
+                let properties = self.get("properties").as_object().into_iter().flatten();
+                let keys = properties.map(|(key, _)| key.clone()).collect();
+                return FieldSchema::Absent { depth, keys };
+            };
+            self = below;
+        }
+        let json_type = self.json_type().map(str::to_owned);
+        FieldSchema::Present { json_type }
     }
 
     /// Whether the schema names this field, as it does not a label's key.

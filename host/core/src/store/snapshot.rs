@@ -14,6 +14,7 @@ use crate::resource::Resource;
 use crate::store::catalog::Catalog;
 use crate::store::change::Change;
 use crate::store::objects::Store;
+use crate::store::schema::Schema;
 
 /// Kubernetes objects to run against in place of a cluster. Clones are cheap and independent.
 ///
@@ -56,6 +57,12 @@ impl Snapshot {
             }
             Effect::DiscoverGroup { group } => {
                 Ok(Answer::Resources(self.catalog.of_group(&self.store, group)))
+            }
+            Effect::DiscoverField { of, field } => {
+                let api = self.api(of)?;
+                let crd = self.store.crd_of(&api);
+                let schema = Schema::of(&api, crd.as_deref(), None);
+                Ok(Answer::Field(schema.describe(field)))
             }
             Effect::Local(local) => self.local.answer(local),
             Effect::Get(scope) => self.store.get(&self.api(scope)?, scope).map(Answer::Object),

@@ -12,12 +12,11 @@ mod parse;
 mod position;
 mod read;
 mod scalar;
-mod write;
 
 pub use self::objects::objects_at;
 pub(crate) use self::parse::documents;
 pub use self::parse::{for_guest, from_yaml, from_yaml_file, with_lines};
-pub use self::write::{to_yaml, to_yaml_documents};
+pub use windlass_contract::yaml::{to_yaml, to_yaml_documents};
 
 #[cfg(test)]
 mod tests;

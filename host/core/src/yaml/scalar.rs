@@ -1,6 +1,7 @@
 //! What a scalar means to Helm.
 
 use serde_json::{Number, Value};
+use windlass_contract::yaml::keyword;
 
 use crate::text::from_base64;
 
@@ -19,20 +20,6 @@ pub fn resolve(text: &str, plain: bool, tag: Option<&str>) -> Result<Value, Stri
             .ok_or("!!binary holds no text".into()),
         None if plain && tag.is_none() => resolve_plain(text),
         _ => Ok(text.into()),
-    }
-}
-
-/// The null or boolean that a plain word stands for.
-pub fn keyword(text: &str) -> Option<Value> {
-    match text {
-        "" | "~" | "null" | "Null" | "NULL" => Some(Value::Null),
-        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
-            Some(true.into())
-        }
-        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
-            Some(false.into())
-        }
-        _ => None,
     }
 }
 

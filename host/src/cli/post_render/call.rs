@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use windlass::arguments::bounds;
 use windlass::arguments::with::With;
 use windlass::{Call, Ceiling, Cluster, Guest, Loader, Output, Values};
+use windlass_contract::duration;
 
 use super::flags::PostRender;
 use crate::flags;
@@ -159,7 +159,7 @@ fn hook_file_for(spec: &Value) -> String {
 
 fn duration(key: &str, text: &Option<String>) -> Result<Option<Duration>> {
     text.as_deref()
-        .map(bounds::duration)
+        .map(duration::parse_bound)
         .transpose()
         .map_err(anyhow::Error::from_boxed)
         .with_context(|| format!("spec.{key}"))

@@ -1,11 +1,9 @@
-//! YAML that reads the same under 1.1 and 1.2: a string is left plain only if no reader could take
+//! The YAML that the host and its guests write. It reads the same under 1.1 and 1.2: a string is left plain only if no reader could take
 //! it for anything else.
 
 use std::fmt::Write;
 
 use serde_json::{Number, Value};
-
-use super::scalar::keyword;
 
 /// A value as one YAML document, which reads the same under YAML 1.1 and 1.2.
 pub fn to_yaml(value: &Value) -> String {
@@ -22,6 +20,20 @@ pub fn to_yaml_documents(documents: &[Value]) -> String {
         node(&mut out, document, 0);
     }
     out
+}
+
+/// The null or boolean that a plain word stands for.
+pub fn keyword(text: &str) -> Option<Value> {
+    match text {
+        "" | "~" | "null" | "Null" | "NULL" => Some(Value::Null),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "true" | "True" | "TRUE" | "on" | "On" | "ON" => {
+            Some(true.into())
+        }
+        "n" | "N" | "no" | "No" | "NO" | "false" | "False" | "FALSE" | "off" | "Off" | "OFF" => {
+            Some(false.into())
+        }
+        _ => None,
+    }
 }
 
 /// Writes from where the line stands, which is at `indent` if the value is a block.

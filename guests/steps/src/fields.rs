@@ -1,0 +1,166 @@
+//! Making sure that the fields of a `where` exist. One that does not is null, so `notIn` would pass every object, and
+//! a wait for `absent` would be met at once.
+
+use windlass_contract::answer::FieldSchema;
+use windlass_contract::feature;
+use windlass_contract::test::{Test, read_field};
+use windlass_sdk::get_all;
+use windlass_sdk::prelude::*;
+
+use crate::spelling::{show, split_keys};
+use crate::target::Target;
+
+/// The tests whose field no schema and no object has shown to exist.
+pub struct Unproven<'a> {
+    target: &'a Target,
+    tests: Vec<Doubt<'a>>,
+}
+
+struct Doubt<'a> {
+    test: &'a Test,
+    schema: FieldSchema,
+    /// Whether an object has the field that the keys lead to when they are read as a path.
+    is_path: bool,
+}
+
+/// Adds what the checks of a target's fields take, beyond the right to read its objects.
+pub fn needs(needs: Needs, target: &Target) -> Needs {
+    match (
+        target.filter.is_empty(),
+        target.filter.needs_only_metadata(),
+    ) {
+        (true, _) => needs,
+        (false, true) => needs.requires(feature::DISCOVER_FIELD),
+        (false, false) => needs
+            .requires(feature::DISCOVER_FIELD)
+            .requires(feature::KEEP),
+    }
+}
+
+/// Fails on a field that the schema lacks. Returns those of which it cannot tell.
+pub fn check_schema(target: &Target) -> Result<Unproven<'_>, Error> {
+    let resource = Objects::resource_named(target.resource());
+    let mut absent = Unproven::none(target);
+    let mut unknown = Unproven::none(target);
+    for test in target.filter.tests() {
+        let field = test.field().unwrap_or_default();
+        match resource.discover_field(field)? {
+            Some(FieldSchema::Present { json_type }) => check_type(test, json_type.as_deref())?,
+            Some(schema @ FieldSchema::Absent { .. }) => absent.add(test, schema),
+            Some(FieldSchema::Unknown) | None => unknown.add(test, FieldSchema::Unknown),
+        }
+    }
+    // A schema can trail its objects, so one that has the field overrules it.
+    absent.strike_those_found()?;
+    absent.refuse()?;
+    Ok(unknown)
+}
+
+impl<'a> Unproven<'a> {
+    /// Keeps the tests that an object without the field passes, or else those that it fails.
+    pub fn where_missing_passes(mut self, passes: bool) -> Self {
+        self.tests
+            .retain(|doubt| doubt.test.check(&Value::Null).is_ok() == passes);
+        self
+    }
+
+    /// Fails if there are objects in scope, and one of the fields is in none of them.
+    pub fn check_objects(mut self) -> Result<(), Error> {
+        if self.strike_those_found()? {
+            self.refuse()?;
+        }
+        Ok(())
+    }
+
+    /// Reads objects until each field has been seen. Returns whether it has met any object.
+    pub fn strike_those_found(&mut self) -> Result<bool, Error> {
+        if self.tests.is_empty() {
+            return Ok(false);
+        }
+        let candidates = self.target.to_be_tested();
+        let pages: Box<dyn Iterator<Item = _>> = if self.target.is_named() {
+            let found = get_all(&self.target.each(candidates)).into_iter();
+            Box::new(found.map(|object| Ok(Vec::from_iter(object?))))
+        } else {
+            Box::new(candidates.pages())
+        };
+        let mut has_objects = false;
+        for page in pages {
+            for object in page? {
+                has_objects = true;
+                self.tests.retain_mut(|doubt| doubt.remains_after(&object));
+            }
+            if self.tests.is_empty() {
+                break;
+            }
+        }
+        Ok(has_objects)
+    }
+
+    fn none(target: &'a Target) -> Self {
+        let tests = Vec::new();
+        Self { target, tests }
+    }
+
+    fn add(&mut self, test: &'a Test, schema: FieldSchema) {
+        self.tests.push(Doubt {
+            test,
+            schema,
+            is_path: false,
+        });
+    }
+
+    fn refuse(&self) -> Result<(), Error> {
+        let Some(doubt) = self.tests.first() else {
+            return Ok(());
+        };
+        let field = doubt.test.field().unwrap_or_default();
+        let lack = match doubt.schema {
+            FieldSchema::Absent { .. } => format!("the schema of {} lacks", self.target.resource()),
+            _ => "no schema describes and no object in scope has".to_owned(),
+        };
+        let advice = match &doubt.schema {
+            _ if doubt.is_path => format!("; write `{}`", show(&split_keys(field))),
+            FieldSchema::Absent { depth, keys } if !keys.is_empty() => {
+                format!("; {} has {}", show(&field[..*depth]), keys.join(", "))
+            }
+            _ => String::new(),
+        };
+        Err(invalid(format!(
+            "`where` tests {}, which {lack}{advice}",
+            show(field)
+        )))
+    }
+}
+
+impl Doubt<'_> {
+    fn remains_after(&mut self, object: &Value) -> bool {
+        let field = self.test.field().unwrap_or_default();
+        self.is_path |= !read_field(object, &split_keys(field)).is_null();
+        read_field(object, field).is_null()
+    }
+}
+
+/// A value of another type equals nothing, so it would spare nothing: `2024` is not the label `"2024"`.
+fn check_type(test: &Test, json_type: Option<&str>) -> Result<(), Error> {
+    let (Test::NotIn { field, values }, Some(json_type)) = (test, json_type) else {
+        return Ok(());
+    };
+    let fits = |value: &Value| match value {
+        Value::Null => true,
+        Value::Bool(_) => json_type == "boolean",
+        Value::Number(_) => matches!(json_type, "integer" | "number"),
+        _ => json_type == "string",
+    };
+    if values.iter().all(fits) {
+        return Ok(());
+    }
+    Err(invalid(format!(
+        "`where` tests {}, which is of type {json_type}, and its `notIn` has a value of another type",
+        show(field)
+    )))
+}
+
+fn invalid(message: String) -> Error {
+    Error::new(Reason::Invalid, message)
+}
