@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 publishes the image and the binaries, for x86-64 and arm64.
+# A tag such as v0.2.0 publishes the image and the binaries, for x86-64 and arm64.
 name: release
 
 on:

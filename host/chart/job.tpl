@@ -89,7 +89,8 @@ that the chart's other helpers store.
   {{- /* The pod needs time to start, and the run to report a wait that has expired. */ -}}
   {{- $deadline := sub $hook.seconds (min 30 (div $hook.seconds 5)) -}}
   {{- $longestWait := sub $deadline (min 30 (div $deadline 5)) -}}
-  {{- $args := concat $hook.command $hook.flags (list
+  {{- /* This flag comes first, so that it is the one that a windlass which knows too few of them names. */ -}}
+  {{- $args := concat $hook.command (list "--needs-windlass=WINDLASS_VERSION") $hook.flags (list
     "--release" $release.Name "-n" $release.Namespace "--hook" (include "windlass/identity" $hook | replace "$" "$$")
     "-f" "/etc/windlass/values.json"
     "--deadline" (print $deadline "s") "--wait-timeout" (print $longestWait "s") "--retry-for" "30s"

@@ -23,6 +23,10 @@ only that key of the values is read, and `global` is not.
     {{- $reference = printf "%s@%v" $reference . -}}
   {{- end -}}
   {{- include "windlass/check-pattern" (list $at (print $key ".image") $reference `^[a-zA-Z0-9\[][-._:/@\]a-zA-Z0-9]*$` "the parts of an image's reference") -}}
+  {{- /* A tag is its owner's choice, so only one that names an older release says anything. The Job checks the rest. */ -}}
+  {{- if regexMatch `:v?0\.1\.[0-9]+(@|$)` $reference -}}
+    {{- fail (printf "%s: the image %s is older than the chart's library, windlass WINDLASS_VERSION; set `%s.image.tag`, or run `windlass init --image` with a newer one" $at $reference $key) -}}
+  {{- end -}}
   {{- with $image.pullPolicy -}}
     {{- include "windlass/check-choice" (list $at (print $key ".image.pullPolicy") . (list "Always" "IfNotPresent" "Never")) -}}
   {{- end -}}

@@ -55,6 +55,38 @@ fn init_adds_no_object_and_run_again_keeps_the_charts_options() {
 }
 
 #[test]
+fn the_library_and_the_binary_check_each_others_version() {
+    let version = env!("CARGO_PKG_VERSION");
+    let chart = Chart::with_hook(CLEANUP);
+    let tagged = |tag| chart.template(format!("--set windlass.image.tag={tag}"));
+    tagged("0.1.0")
+        .exits(1)
+        .says("is older than the chart's library");
+    let rendered = tagged(version).exits(0).stdout;
+
+    let rehearse = |text: &str| windlass("rehearse uninstall -n shop").input(text);
+    let advice = "the chart has the library of windlass 99.0.0";
+    rehearse(&rendered).exits(0);
+    let newer = rendered.replace(&format!("windlass={version}"), "windlass=99.0.0");
+    rehearse(&newer).exits(1).says(advice);
+
+    let job = |flags: &str| steps(json!([])).words(format!("--job a {flags}").trim());
+    job(&format!("--needs-windlass={version}"))
+        .exits(0)
+        .hides("windlass init");
+    job("").exits(0).says("run `windlass init` again");
+    job("--needs-windlass=99.0.0 --newer-flag")
+        .exits(2)
+        .says(advice);
+
+    let caller = fs::read_to_string(chart.path("templates/windlass.yaml")).unwrap();
+    chart.file("templates/windlass.yaml", caller.replace(version, "99.0.0"));
+    windlass(format!("init {}", chart.path("")))
+        .exits(2)
+        .says(advice);
+}
+
+#[test]
 fn a_subcharts_options_do_not_reach_its_parent() {
     let chart = Chart::with_hook(CLEANUP);
     chart.add_chart("charts/cache/", "cache");

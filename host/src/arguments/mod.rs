@@ -5,4 +5,5 @@ pub mod bounds;
 pub mod input;
 mod into;
 pub mod task;
+pub mod version;
 pub mod with;

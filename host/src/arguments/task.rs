@@ -9,6 +9,7 @@ use windlass_core::grant::ceiling::Ceiling;
 use crate::arguments::bounds::Bounds;
 use crate::arguments::input::Input;
 use crate::arguments::into::IntoFlags;
+use crate::arguments::version;
 use crate::arguments::with::With;
 use crate::call::Call;
 use crate::guest::Guest;
@@ -84,7 +85,10 @@ pub struct Running<More: Args> {
     hook: Option<String>,
     /// The Job whose pod this is: its own objects are spared, and a late RoleBinding is awaited
     #[arg(long, value_name = "NAME")]
-    job: Option<String>,
+    pub job: Option<String>,
+    /// The version of the template library that made the Job, which this windlass must have reached
+    #[arg(long, value_name = "VERSION", value_parser = version::check_library)]
+    pub needs_windlass: Option<String>,
     #[command(flatten)]
     pub more: More,
     #[command(flatten)]

@@ -10,6 +10,7 @@ use clap::Args;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use windlass::Loader;
+use windlass::arguments::version::{self, VERSION};
 
 use crate::terminal::Terminal;
 
@@ -117,12 +118,22 @@ impl Caller {
             }
             read => read?,
         };
+        if let Some(written_by) = Self::version_in(&text) {
+            version::check_library(written_by)?;
+        }
         let Some(caller) = Self::parse(&text) else {
             bail!(
                 "it does not hold the call that `windlass init` writes, so nothing was written; move it away first"
             );
         };
         Ok(caller)
+    }
+
+    /// The call names `windlass-VERSION-HASH/hooks`.
+    fn version_in(text: &str) -> Option<&str> {
+        let (_, rest) = text.split_once(CALL_BEGINS)?;
+        let (prefix, _) = rest.split_once('/')?;
+        Some(prefix.rsplit_once('-')?.0)
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -141,16 +152,15 @@ impl Caller {
 /// The prefix of the library's template names, and its text. The prefix has a hash beside the version, so that no two
 /// libraries that differ share it.
 fn library() -> (String, String) {
-    let version = env!("CARGO_PKG_VERSION");
     let guests: Vec<String> = Loader::bundled_names()
         .map(|name| format!("{name:?}"))
         .collect();
     let text = LIBRARY
         .join("\n")
         .replace("BUNDLED_GUESTS", &guests.join(" "))
-        .replace("WINDLASS_VERSION", version);
+        .replace("WINDLASS_VERSION", VERSION);
     let prefix = format!(
-        "windlass-{version}-{}",
+        "windlass-{VERSION}-{}",
         hex::encode(&Sha256::digest(&text)[..3])
     );
     let text = text.replace("\"windlass/", &format!("\"{prefix}/"));

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use windlass::arguments::task::TaskCommand;
+use console::Style;
+use windlass::arguments::task::{Running, TaskCommand};
+use windlass::arguments::version::VERSION;
 use windlass::{Cluster, Loader};
 
 use crate::flags::{self, Printing};
@@ -35,6 +37,7 @@ pub async fn run(
 ) -> Result<u8> {
     let guest = loader.load(task.guest()).await?;
     check_record(task)?;
+    mention_an_older_library(task.running(), terminal);
     let (input, local) = (&task.running().input, &task.running().more);
     let mut call = task.call(&guest)?;
     let cluster = match (&local.replay, local.objects.as_slice()) {
@@ -55,6 +58,16 @@ pub async fn run(
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     terminal.finish(outcome?)
+}
+
+/// The Job of an older library works, and lacks the checks that have come since. The first named no version.
+fn mention_an_older_library(running: &Running<LocalFlags>, terminal: &Terminal) {
+    if running.job.is_some() && running.needs_windlass.as_deref() != Some(VERSION) {
+        let advice = format!(
+            "this Job is from a library older than windlass {VERSION}; run `windlass init` again in its chart"
+        );
+        terminal.say(&Style::new(), &advice);
+    }
 }
 
 /// Refuses a `--record` that would overwrite one of the call's inputs.

@@ -32,6 +32,7 @@ const HARMLESS: &[&str] = &[
     "to",
     "hook",
     "job",
+    "needs-windlass",
     "image",
     "into",
     "into-key",
