@@ -27,25 +27,14 @@
 #[doc(hidden)]
 pub mod arguments;
 mod call;
-mod cluster;
 mod deploy;
-mod destination;
-mod execute;
-mod files;
 mod guest;
 mod ledger;
-mod loader;
-mod migrate;
-mod plan;
 mod rehearse;
 mod run;
 mod session;
-mod sparing;
-mod storing;
 mod suite;
 mod sweep;
-mod task;
-mod task_host;
 
 pub use tokio_util::sync::CancellationToken;
 pub use windlass_contract::manifest::{Ledger, Task, TaskKind};
@@ -61,16 +50,16 @@ pub use windlass_kube::kubeconfig::choice::Kubeconfig;
 #[doc(hidden)]
 pub use windlass_wasm::prepare::prepared;
 
-pub use crate::call::Call;
-pub use crate::cluster::Cluster;
+pub use crate::call::builder::Call;
+pub use crate::call::destination::Destination;
+pub use crate::call::plan::needs::Needs;
 pub use crate::deploy::hook_file::HookFile;
-pub use crate::destination::Destination;
-pub use crate::guest::Guest;
-pub use crate::loader::Loader;
-pub use crate::plan::needs::Needs;
+pub use crate::guest::compiled::Guest;
+pub use crate::guest::loader::Loader;
 pub use crate::rehearse::operation::Operation;
 pub use crate::rehearse::rehearsal::Rehearsal;
 pub use crate::rehearse::report::{Rehearsed, RehearsedHook};
+pub use crate::run::cluster::Cluster;
 pub use crate::suite::{Report, Suite, Verdict};
 pub use crate::sweep::findings::{Finding, Swept};
 pub use crate::sweep::runner::Sweep;

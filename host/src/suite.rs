@@ -9,9 +9,9 @@ use windlass_core::error::Error;
 use windlass_core::record::replay::Replay;
 use windlass_core::text;
 
-use crate::call::Call;
-use crate::guest::Guest;
-use crate::loader::Loader;
+use crate::call::builder::Call;
+use crate::guest::compiled::Guest;
+use crate::guest::loader::Loader;
 
 /// Replays recordings, each with its own input.
 ///

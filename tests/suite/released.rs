@@ -188,7 +188,8 @@ fn the_released_manuals_hook_files_render_with_this_library() {
         "templates/_helpers.tpl",
         r#"{{ define "shop.fullname" }}demo-shop{{ end }}"#,
     );
-    let objects = chart.render("--set size=1Gi,deleteData=true");
+    // The changelog has users move the image with the library.
+    let objects = chart.render("--set size=1Gi,deleteData=true,windlass.image.tag=0.2.0");
     for hook in fs::read_dir(chart.path("hooks")).unwrap() {
         let source = format!("shop/hooks/{}", hook.unwrap().file_name().display());
         let is_its_job = |object: &Value| {

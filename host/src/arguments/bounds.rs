@@ -7,7 +7,7 @@ use clap::Args;
 use windlass_contract::duration;
 
 use crate::arguments::with::With;
-use crate::call::Call;
+use crate::call::builder::Call;
 
 #[derive(Args)]
 #[command(next_help_heading = "Bounds")]

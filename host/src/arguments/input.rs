@@ -8,7 +8,7 @@ use windlass_core::error::Error;
 use windlass_core::values::Values;
 
 use crate::arguments::with::With;
-use crate::call::Call;
+use crate::call::builder::Call;
 
 #[derive(Args)]
 #[command(next_help_heading = "Input, as Helm reads it")]

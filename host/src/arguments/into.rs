@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use crate::destination::Destination;
+use crate::call::destination::Destination;
 
 #[derive(Args)]
 #[command(next_help_heading = "Storing the result, in place of printing it")]

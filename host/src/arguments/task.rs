@@ -11,8 +11,8 @@ use crate::arguments::input::Input;
 use crate::arguments::into::IntoFlags;
 use crate::arguments::version;
 use crate::arguments::with::With;
-use crate::call::Call;
-use crate::guest::Guest;
+use crate::call::builder::Call;
+use crate::guest::compiled::Guest;
 
 #[derive(Subcommand)]
 pub enum TaskCommand<More: Args> {

@@ -7,16 +7,17 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use sha2::{Digest, Sha256};
+use windlass_contract::duration;
 use windlass_core::compression::{is_compressed, to_xz};
 use windlass_core::error::Error;
 use windlass_core::record::format::Work;
 use windlass_core::store::snapshot::Snapshot;
 use windlass_core::yaml::to_yaml;
 
-use crate::call::Call;
+use crate::call::builder::Call;
+use crate::call::plan::Plan;
 use crate::deploy::{rules, timeout};
-use crate::guest::Origin;
-use crate::plan::Plan;
+use crate::guest::compiled::Origin;
 
 /// The weight of a call that is given none. It comes after a chart's own hook files, whose default is 0.
 const WEIGHT: i32 = 10;

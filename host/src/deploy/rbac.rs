@@ -8,9 +8,9 @@ use windlass_core::object;
 use windlass_core::record::format::Work;
 use windlass_core::store::snapshot::Snapshot;
 
-use crate::call::Call;
+use crate::call::builder::Call;
+use crate::call::plan::Plan;
 use crate::deploy::rules;
-use crate::plan::Plan;
 
 impl Call {
     /// The Roles and the ClusterRole that let the call do its work and nothing more, the host's own needs

@@ -14,9 +14,9 @@ use windlass_core::object;
 use windlass_core::store::snapshot::Snapshot;
 use windlass_core::yaml::from_yaml;
 
-use crate::call::Call;
+use crate::call::builder::Call;
+use crate::call::plan::Plan;
 use crate::ledger;
-use crate::plan::Plan;
 
 const ROLES_AND_BINDINGS: [&str; 4] = [
     "roles",

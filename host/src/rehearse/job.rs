@@ -14,9 +14,8 @@ use windlass_core::record::format::Work;
 use windlass_core::store::snapshot::Snapshot;
 use windlass_core::sync::locked;
 
-use crate::call::Call;
-use crate::cluster::Cluster;
-use crate::plan::Plan;
+use crate::call::builder::Call;
+use crate::call::plan::Plan;
 use crate::rehearse::access::Access;
 use crate::rehearse::account::AsAccount;
 use crate::rehearse::chart::Chart;
@@ -27,6 +26,7 @@ use crate::rehearse::manifest::Manifest;
 use crate::rehearse::needs::{NeededRules, overlong_waits};
 use crate::rehearse::report::RehearsedHook;
 use crate::rehearse::stand_in::StandIn;
+use crate::run::cluster::Cluster;
 use crate::sweep::runner::Sweep;
 
 /// Adjusts the sweep of the Job of this name.

@@ -10,9 +10,9 @@ use clap::{Arg, ArgMatches, Args, Command, CommandFactory, FromArgMatches, Parse
 use windlass_core::error::Error;
 
 use crate::arguments::task::TaskCommand;
-use crate::call::Call;
-use crate::guest::Guest;
-use crate::loader::Loader;
+use crate::call::builder::Call;
+use crate::guest::compiled::Guest;
+use crate::guest::loader::Loader;
 use crate::rehearse::container::Container;
 
 /// The flags that name a file.

@@ -4,7 +4,7 @@ use serde_json::Value;
 use windlass_contract::names::{is_object_name, split_api_version};
 use windlass_contract::object::ObjectExt;
 
-use crate::destination::DEFAULT_KEY;
+use crate::call::destination::DEFAULT_KEY;
 use crate::rehearse::container::windlass_arguments;
 
 pub const HOOK: &str = "helm.sh/hook";

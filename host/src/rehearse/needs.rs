@@ -10,10 +10,10 @@ use windlass_core::grant::rbac::{Right, Rights};
 use windlass_core::store::snapshot::Snapshot;
 use windlass_core::yaml::to_yaml;
 
-use crate::call::Call;
+use crate::call::builder::Call;
+use crate::call::plan::Plan;
 use crate::deploy::rbac::rights_of;
 use crate::deploy::rules;
-use crate::plan::Plan;
 use crate::rehearse::access::Access;
 use crate::rehearse::manifest::Manifest;
 

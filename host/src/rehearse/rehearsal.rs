@@ -12,8 +12,7 @@ use windlass_core::store::snapshot::Snapshot;
 use windlass_core::text;
 use windlass_core::validate::check_namespace;
 
-use crate::cluster::{Cluster, Stage};
-use crate::loader::Loader;
+use crate::guest::loader::Loader;
 use crate::rehearse::chart::Chart;
 use crate::rehearse::clashes;
 use crate::rehearse::helm::Helm;
@@ -23,6 +22,7 @@ use crate::rehearse::operation::Operation;
 use crate::rehearse::play::{Play, Stop};
 use crate::rehearse::report::{Rehearsed, RehearsedHook};
 use crate::rehearse::stand_in::{SECRET_BYTES, StandIn};
+use crate::run::cluster::{Cluster, Stage};
 use crate::sweep::runner::Sweep;
 
 /// Plays one [`Operation`] on a rendered chart as Helm would, with each windlass Job under its own RBAC. Nothing is

@@ -20,11 +20,11 @@ use windlass_core::store::objects::Store;
 use windlass_core::store::snapshot::Snapshot;
 use windlass_core::sync::locked;
 
-use crate::call::Call;
-use crate::cluster::Stage;
+use crate::call::builder::Call;
+use crate::call::plan::Plan;
 use crate::ledger;
-use crate::plan::Plan;
-use crate::sparing::JOB_LABEL;
+use crate::run::cluster::Stage;
+use crate::run::sparing::JOB_LABEL;
 use crate::sweep::faulty::{FaultyBackend, FaultyCluster, Setup};
 use crate::sweep::seen::Seen;
 

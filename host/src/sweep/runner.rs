@@ -12,7 +12,7 @@ use windlass_core::error::Error;
 use windlass_core::record::format::Work;
 use windlass_core::store::snapshot::Snapshot;
 
-use crate::call::Call;
+use crate::call::builder::Call;
 use crate::sweep::baseline::Baseline;
 use crate::sweep::fault::Break;
 use crate::sweep::findings::{Finding, Swept};

@@ -161,6 +161,5 @@ fn duration(key: &str, text: &Option<String>) -> Result<Option<Duration>> {
     text.as_deref()
         .map(duration::parse_bound)
         .transpose()
-        .map_err(anyhow::Error::from_boxed)
         .with_context(|| format!("spec.{key}"))
 }

@@ -15,8 +15,8 @@ use windlass_core::author::author;
 use windlass_core::error::Error;
 use windlass_core::grant::guard::Guard;
 
+use crate::run::task::Ending;
 use crate::session::Session;
-use crate::task::Ending;
 
 /// How often a result is tried while others write to the same object.
 const ATTEMPTS: usize = 10;

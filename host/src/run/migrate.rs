@@ -7,10 +7,10 @@ use windlass_contract::manifest::Ledger;
 use windlass_contract::task::{Failure, Note};
 use windlass_core::event::Event;
 
+use crate::call::plan::{Plan, ledger_of};
 use crate::ledger::{self, Entry, Stop, StoredLedger};
-use crate::plan::{Plan, ledger_of};
+use crate::run::task::{Ending, run_task};
 use crate::session::Session;
-use crate::task::{Ending, run_task};
 
 struct Runner<'a> {
     plan: &'a Plan,

@@ -13,7 +13,7 @@ use windlass_core::grant::guard::Guard;
 use windlass_core::yaml;
 use windlass_wasm::host::Host;
 
-use crate::files::Files;
+use crate::guest::files::Files;
 use crate::session::Session;
 
 #[derive(Default)]

@@ -8,7 +8,7 @@ use windlass_core::record::format::{RecordedCall, Work};
 use windlass_core::redact::marks::Marks;
 use windlass_core::redact::redactor::Redactor;
 
-use crate::plan::Plan;
+use crate::call::plan::Plan;
 
 impl Plan {
     pub fn secret_values(&self) -> Vec<&str> {

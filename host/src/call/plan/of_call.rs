@@ -8,9 +8,9 @@ use windlass_core::record::format::Work;
 use windlass_core::redact::marks::{self, Marks};
 use windlass_core::validate::check_namespace;
 
-use crate::call::Call;
-use crate::files::Files;
-use crate::plan::{Plan, ledger_of};
+use crate::call::builder::Call;
+use crate::call::plan::{Plan, ledger_of};
+use crate::guest::files::Files;
 
 impl Call {
     pub(crate) fn plan(&self) -> Result<Plan, Error> {

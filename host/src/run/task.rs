@@ -11,10 +11,10 @@ use windlass_core::error::Error;
 use windlass_core::grant::ceiling::Ceiling;
 use windlass_core::grant::guard::Guard;
 
+use crate::call::plan::{Described, Plan};
+use crate::guest::task_host::TaskHost;
 use crate::ledger;
-use crate::plan::{Described, Plan};
 use crate::session::Session;
-use crate::task_host::TaskHost;
 
 /// How a task ended. The outer error is one that no guest may handle.
 pub type Ending<T = ()> = Result<Result<T, Failure>, Error>;

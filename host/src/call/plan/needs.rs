@@ -4,7 +4,7 @@ use serde::Serialize;
 use windlass_contract::rule::Rule;
 use windlass_core::error::Error;
 
-use crate::call::Call;
+use crate::call::builder::Call;
 
 /// What a task says that it needs, for a person to read.
 #[derive(Clone, Debug, Serialize)]

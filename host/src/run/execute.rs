@@ -21,15 +21,15 @@ use windlass_kube::halt::Halt;
 use windlass_kube::live::LiveCluster;
 use windlass_kube::server::Server;
 
-use crate::call::Call;
-use crate::cluster::Stage;
-use crate::files::Files;
-use crate::guest::Guest;
-use crate::migrate;
-use crate::plan::Plan;
+use crate::call::builder::Call;
+use crate::call::plan::Plan;
+use crate::guest::compiled::Guest;
+use crate::guest::files::Files;
+use crate::run::cluster::Stage;
+use crate::run::migrate;
+use crate::run::sparing::Sparing;
+use crate::run::task::{Ending, run_task};
 use crate::session::Session;
-use crate::sparing::Sparing;
-use crate::task::{Ending, run_task};
 
 impl Call {
     /// Replays a recording with its own input.

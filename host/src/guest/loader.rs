@@ -11,13 +11,16 @@ use windlass_wasm::cache;
 use windlass_wasm::component::Component;
 use windlass_wasm::digest::digest;
 
-use crate::guest::{Guest, Origin};
+use crate::guest::compiled::{Guest, Origin};
 
 const BUNDLED: [(&str, &[u8]); 4] = [
-    ("kubernetes", include_bytes!("../bundled/kubernetes.wasm")),
-    ("platform", include_bytes!("../bundled/platform.wasm")),
-    ("script", include_bytes!("../bundled/script.wasm")),
-    ("steps", include_bytes!("../bundled/steps.wasm")),
+    (
+        "kubernetes",
+        include_bytes!("../../bundled/kubernetes.wasm"),
+    ),
+    ("platform", include_bytes!("../../bundled/platform.wasm")),
+    ("script", include_bytes!("../../bundled/script.wasm")),
+    ("steps", include_bytes!("../../bundled/steps.wasm")),
 ];
 
 /// A guest of this size takes several seconds to compile.

@@ -12,7 +12,7 @@ use windlass_core::sync::locked;
 use windlass_wasm::component::Component;
 use windlass_wasm::sandbox::Sandbox;
 
-use crate::task_host::TaskHost;
+use crate::guest::task_host::TaskHost;
 
 /// A compiled guest. Clones are cheap, and any number of runs can share one.
 ///

@@ -10,12 +10,12 @@ use windlass_core::outcome::{Outcome, Output, Status};
 use windlass_core::record::format::{RecordedCall, Work};
 use windlass_core::record::replay::Replay;
 
-use crate::call::Call;
-use crate::cluster::{Cluster, Stage};
-use crate::files::Files;
-use crate::plan::Plan;
+use crate::call::builder::Call;
+use crate::call::plan::Plan;
+use crate::guest::files::Files;
+use crate::run::cluster::{Cluster, Stage};
+use crate::run::storing::Storing;
 use crate::session::Session;
-use crate::storing::Storing;
 
 impl Call {
     /// Runs the call. A task that fails is an [`Outcome`] too: look at its status.

@@ -14,8 +14,8 @@ use windlass_core::record::format::Work;
 use windlass_core::run_log::Listener;
 use windlass_core::values::Values;
 
-use crate::destination::Destination;
-use crate::guest::Guest;
+use crate::call::destination::Destination;
+use crate::guest::compiled::Guest;
 
 /// One call of a guest. Build it, and then [`run`](Self::run) it, or derive its [`rbac`](Self::rbac), its
 /// [`hook_file`](Self::hook_file) or a [`Sweep`](crate::Sweep).

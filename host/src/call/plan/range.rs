@@ -2,7 +2,7 @@
 
 use windlass_contract::task::Failure;
 
-use crate::plan::Plan;
+use crate::call::plan::Plan;
 
 impl Plan {
     /// Refuses a range of migrations that has a gap.

@@ -16,9 +16,9 @@ use windlass_core::record::format::Work;
 use windlass_core::redact::marks::Marks;
 use windlass_wasm::sandbox::Unsupported;
 
-use crate::files::Files;
-use crate::guest::Guest;
-use crate::task_host::TaskHost;
+use crate::guest::compiled::Guest;
+use crate::guest::files::Files;
+use crate::guest::task_host::TaskHost;
 
 /// What a task has said that it needs, or how it failed to.
 pub type Described = Result<Description, Failure>;

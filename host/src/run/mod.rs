@@ -1,0 +1,9 @@
+//! Running a call: choosing what answers its effects, and then its task or its migrations.
+
+pub mod cluster;
+pub mod execute;
+mod migrate;
+mod on_cluster;
+pub mod sparing;
+mod storing;
+mod task;
