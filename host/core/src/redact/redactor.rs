@@ -20,7 +20,7 @@ use crate::redact::conceal::Concealer;
 use crate::redact::credentials::{Place, Standing, visit_leaves};
 use crate::redact::placeholder::Placeholder;
 use crate::redact::scrub;
-use crate::redact::secrets::{Role, Secrets};
+use crate::redact::secrets::{NAME, Role, Secrets};
 use crate::yaml::{self, from_yaml};
 
 /// Takes the place of a message once the budget is used up.
@@ -237,7 +237,8 @@ impl Redactor {
         }
     }
 
-    /// A password may equal a name that a step or a rule has, which a replay needs as it is.
+    /// A password may equal a name that a step or a rule has, which a replay needs as it is. A long one does so
+    /// only because it was copied there, so it stays secret.
     fn note_names_of(&mut self, call: &RecordedCall) {
         let input = &call.input;
         for name in call.files.keys().chain([&input.release, &input.namespace]) {
@@ -248,10 +249,14 @@ impl Redactor {
                 Place::Item(list, _) => *list,
                 other => other,
             };
-            if let Place::Field(_, "name" | "namespace" | "resource" | "verbs") = place
-                && standing == Standing::Open
-            {
-                self.note_name(leaf.as_str().unwrap_or_default());
+            let text = leaf.as_str().unwrap_or_default();
+            let may_be_chance = match place {
+                Place::Field(_, "resource" | "verbs") => true,
+                Place::Field(_, "name" | "namespace") => text.len() < NAME,
+                _ => false,
+            };
+            if may_be_chance && standing == Standing::Open {
+                self.note_name(text);
             }
         });
     }

@@ -19,7 +19,7 @@ use crate::text::from_base64;
 const WORD: usize = 8;
 /// A shorter secret may be an innocent name, so it is left alone in names and keys unless it looks
 /// random.
-const NAME: usize = 16;
+pub const NAME: usize = 16;
 /// A longer text is never taken for a name.
 const LONGEST_NAME: usize = 63;
 /// Later names are not noted, so a secret that equals one of them is replaced.
