@@ -14,6 +14,7 @@ mod habits;
 mod harness;
 mod helm;
 mod hook_files;
+mod hook_schema;
 mod hook_values;
 mod hooks;
 mod image;
