@@ -79,11 +79,19 @@ fn the_released_installer_builds_with_this_library_and_installs() {
 }
 
 #[test]
-fn the_released_script_recordings_replay_with_the_released_script_guest() {
-    windlass("test recordings --guest guests/script.wasm")
-        .within(with_hook_files(""))
-        .exits(0)
-        .says("4 passed, 0 failed");
+fn the_released_script_recordings_replay_with_the_released_script_guest_and_with_this_one() {
+    compile_once();
+    for flags in [" --guest guests/script.wasm", ""] {
+        windlass(format!("test recordings{flags}"))
+            .within(with_hook_files(""))
+            .exits(0)
+            .says("4 passed, 0 failed");
+    }
+    // Only the layout of what `yaml.encode` wrote may differ.
+    let recorded = fs::read_to_string(with_hook_files("recordings/script-render.jsonl")).unwrap();
+    let other = recorded.replace("orders.shop.svc:8080", "orders.shop.svc:80");
+    let scratch = Scratch::new();
+    windlass(format!("test {}", scratch.file("other.jsonl", other))).exits(3);
 }
 
 #[test]

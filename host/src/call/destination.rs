@@ -69,13 +69,17 @@ impl Destination {
 
     /// Refuses a result that would show one of its run's secrets.
     pub(crate) fn admit(&self, result: &Output, redactor: &mut Redactor) -> Result<(), String> {
-        if self.is_secret || !redactor.finds_secret_in(result) {
-            Ok(())
-        } else if redactor.withholds() {
-            Err(self.refusal("what may be one of the many secrets that it has read"))
-        } else {
-            Err(self.refusal("a Secret or a secret value"))
+        if self.is_secret {
+            return Ok(());
         }
+        let what = match redactor.secret_in(result) {
+            None => return Ok(()),
+            Some(_) if redactor.withholds() => {
+                "what may be one of the many secrets that it has read".into()
+            }
+            Some(place) => format!("a Secret or a secret value, at {place}"),
+        };
+        Err(self.refusal(&what))
     }
 
     fn refusal(&self, what: &str) -> String {

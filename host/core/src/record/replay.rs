@@ -18,11 +18,11 @@ use crate::error::Error;
 use crate::outcome::{Outcome, Output};
 use crate::record::format::{Header, Line, REDACTION, RecordedCall};
 use crate::record::reader::Reader;
-use crate::redact::placeholder::{Wildcards, excuse};
+use crate::redact::placeholder::{Wildcards, excuse, excuse_where};
 use crate::redact::redactor::Redactor;
 use crate::sync::locked;
 use crate::text;
-use crate::yaml::to_yaml;
+use crate::yaml::{from_yaml, to_yaml};
 
 /// A recording that is being replayed. It reads no further ahead than the answer that it needs, so
 /// a recording of any length takes little memory.
@@ -83,6 +83,9 @@ impl Replay {
         let recorded = json!(recorded);
         let fits = |mut now: Value, wildcards| {
             excuse(&recorded, &mut now, wildcards);
+            if self.header.windlass == "0.1.0" {
+                excuse_layout(&recorded, &mut now);
+            }
             now == recorded
         };
         if self.has_other_rules() {
@@ -324,6 +327,19 @@ impl Backend for Mutex<Replay> {
 /// for one, and is held only to the objects.
 fn is_helpers_job(object: &Value) -> bool {
     object.get("job").is_some() && object.get("kind").is_none()
+}
+
+/// Puts `recorded`'s text in `now` wherever both hold the same YAML. A script's `yaml.encode` had another layout in 0.1.0.
+fn excuse_layout(recorded: &Value, now: &mut Value) {
+    let read = |text: &str| {
+        let decoded = text::from_base64(text);
+        let text = decoded.as_deref().unwrap_or(text);
+        from_yaml(text, "").ok().filter(|_| text.ends_with('\n'))
+    };
+    excuse_where(recorded, now, &|then, now| {
+        let now = now.as_str().and_then(read);
+        now.is_some() && now == read(then)
+    });
 }
 
 fn check_whole(path: &Path) -> Result<(), Error> {

@@ -5,6 +5,7 @@ use windlass_contract::json::child_pointer;
 use windlass_contract::names::is_subdomain;
 
 use crate::redact::placeholder::Placeholder;
+use crate::text::from_base64;
 
 /// The endings of the keys that name a credential.
 const CREDENTIALS: &[&str] = &[
@@ -77,6 +78,8 @@ const SETTINGS: &[&str] = &[
     "user",
     "version",
 ];
+/// `-----BEGIN`
+const PEM_IN_BASE64: &str = "LS0tLS1CRUdJT";
 /// Maps whose keys are not the names of what they hold.
 const NEVER_SECRET: &[&str] = &["labels", "matchLabels", "nodeSelector", "openAPIV3Schema"];
 
@@ -131,18 +134,54 @@ fn walk(
         }
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
+                let follows_flag = index > 0 && is_value_of_flag(&items[index - 1], item);
+                let standing = if follows_flag {
+                    Standing::Credential
+                } else {
+                    standing
+                };
                 walk(item, Place::Item(&place, index), standing, visit);
             }
         }
         Value::Object(fields) => {
             for (key, field) in fields {
                 if !NEVER_SECRET.contains(&key.as_str()) || standing == Standing::Encoded {
-                    let standing = of_field(fields, key, field, standing);
+                    let standing = match standing {
+                        Standing::Credential if is_one_of_many(place, field) => standing,
+                        _ => of_field(fields, key, field, standing),
+                    };
                     walk(field, Place::Field(&place, key), standing, visit);
                 }
             }
         }
     }
+}
+
+/// As in `args: [--password, TEXT]`.
+fn is_value_of_flag(flag: &Value, value: &Value) -> bool {
+    let name = flag.as_str().and_then(|flag| flag.strip_prefix("--"));
+    name.is_some_and(|name| {
+        !name.contains('=') && Name::of(name).standing() == Standing::Credential
+    }) && value.as_str().is_some_and(|value| !value.starts_with('-'))
+}
+
+/// The keys of `passwords` are its users, even if one is called like a setting.
+fn is_one_of_many(map: Place<'_>, field: &Value) -> bool {
+    let Place::Field(_, key) = map else {
+        return false;
+    };
+    let name = Name::of(key);
+    field.is_string() && name.is_plural() && name.standing() == Standing::Credential
+}
+
+/// A variable's name may go on after the word, as in `DB_PASSWORD_PROD`, and seldom holds a Secret's name.
+fn is_credential_variable(name: &str, value: &Value) -> bool {
+    let mut words = name.split('_');
+    words.any(|word| matches!(word, "PASSWORD" | "SECRET" | "TOKEN"))
+        && !Name::of(name).ends_in(SETTINGS)
+        && value
+            .as_str()
+            .is_some_and(|text| text.len() >= 8 && !text.starts_with('/'))
 }
 
 fn of_field(
@@ -159,7 +198,12 @@ fn of_field(
         // The path of a hook file's mark.
         "value" if field.is_array() && inherited == Standing::Doubtful => return Standing::Open,
         // An item of `env`, or of a list like it.
-        "value" => sibling("name").unwrap_or(key),
+        "value" => match sibling("name").or(sibling("key")) {
+            Some(name) if is_credential_variable(name, field) => return Standing::Credential,
+            name => name.unwrap_or(key),
+        },
+        // With no name of a Secret beside it, this is no key of one.
+        "key" if fields.len() == 1 => return inherited,
         _ => key,
     };
     let name = Name::of(key);
@@ -189,15 +233,21 @@ fn settle(standing: Standing, text: &str) -> Standing {
     let is_name = || text.len() < 8 || text.split('/').all(is_subdomain) || text.starts_with('/');
     match standing {
         Standing::Encoded => standing,
-        Standing::Open => {
-            credential_if(text.starts_with("-----BEGIN") && text.contains("PRIVATE KEY"))
-        }
+        Standing::Open if text.starts_with(PEM_IN_BASE64) => match from_base64(text) {
+            Some(pem) if holds_private_key(&pem) => Standing::Encoded,
+            _ => standing,
+        },
+        Standing::Open => credential_if(holds_private_key(text)),
         _ if is_switch(text) || is_variable(text) => Standing::Open,
         Standing::Credential => standing,
         Standing::Doubtful => {
             credential_if(!is_name() || looks_random(text) || Placeholder::parse(text).is_some())
         }
     }
+}
+
+fn holds_private_key(text: &str) -> bool {
+    text.contains("-----BEGIN") && text.contains("PRIVATE KEY")
 }
 
 fn credential_if(is_credential: bool) -> Standing {
@@ -276,6 +326,10 @@ impl<'a> Name<'a> {
             [singular @ .., b's'] if !singular.ends_with(b"s") => singular,
             letters => letters,
         }
+    }
+
+    fn is_plural(&self) -> bool {
+        self.singular().len() < self.letters[self.start..].len()
     }
 
     fn ends_in(&self, endings: &[&str]) -> bool {

@@ -110,18 +110,23 @@ pub fn around(text: &str, wildcards: Wildcards) -> Vec<Range<usize>> {
 
 /// Puts `recorded`'s text in `now` wherever that differs only by what its wildcards stand for.
 pub fn excuse(recorded: &Value, now: &mut Value, wildcards: Wildcards) {
+    excuse_where(recorded, now, &|text, now| stands_for(text, now, wildcards));
+}
+
+/// Puts `recorded`'s text in `now` wherever that `is_alike` to what stands there.
+pub fn excuse_where(recorded: &Value, now: &mut Value, is_alike: &dyn Fn(&str, &Value) -> bool) {
     match (recorded, now) {
         (Value::Object(recorded), Value::Object(now)) => {
             for (key, now) in now {
-                excuse(recorded.get(key).unwrap_or(&Value::Null), now, wildcards);
+                excuse_where(recorded.get(key).unwrap_or(&Value::Null), now, is_alike);
             }
         }
         (Value::Array(recorded), Value::Array(now)) => {
             for (recorded, now) in recorded.iter().zip(now) {
-                excuse(recorded, now, wildcards);
+                excuse_where(recorded, now, is_alike);
             }
         }
-        (Value::String(text), now) if stands_for(text, now, wildcards) => *now = recorded.clone(),
+        (Value::String(text), now) if is_alike(text, now) => *now = recorded.clone(),
         _ => {}
     }
 }

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use windlass_contract::answer::Answer;
 use windlass_contract::description::SecretField;
 use windlass_contract::effect::{Effect, Secrecy};
@@ -140,11 +140,18 @@ impl Redactor {
         }
     }
 
-    /// Whether a helper's output holds a secret, or might for all that is remembered.
-    pub fn finds_secret_in(&mut self, output: &Output) -> bool {
+    /// A pointer to the first place at which a helper's output holds a secret, or might for all that is remembered.
+    pub fn secret_in(&mut self, output: &Output) -> Option<String> {
         let mut redacted = output.clone();
         self.redact_output(&mut redacted);
-        redacted != *output
+        let (plain, redacted) = (json!(output), json!(redacted));
+        let mut first = None;
+        visit_leaves(&plain, &mut |place, leaf, _| {
+            if first.is_none() && redacted.pointer(&place.pointer()) != Some(leaf) {
+                first = Some(place.pointer());
+            }
+        });
+        (plain != redacted).then(|| first.unwrap_or("/".into()))
     }
 
     /// Scrubs a message, or withholds all of it but the `file:line` that it begins with.

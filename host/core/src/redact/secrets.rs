@@ -179,7 +179,7 @@ impl Secrets {
     /// The parts of secrets in a text, and the base64 in it that holds one.
     fn parts_in(&self, text: &str, role: Role) -> Vec<Range<usize>> {
         let in_name = |byte: u8| byte.is_ascii_alphanumeric() || b"-.".contains(&byte);
-        let mut parts = self.parts.find(text);
+        let mut parts = self.parts_outside_certificates(text);
         parts.retain(|part| {
             let name = &text[widened(text, part.clone(), in_name)];
             looks_random(&text[part.clone()])
@@ -187,7 +187,8 @@ impl Secrets {
         });
 
         let holds_a_secret = |decoded: String| {
-            !self.parts.find(&decoded).is_empty() || !self.wholes_in(&decoded, role).is_empty()
+            !self.parts_outside_certificates(&decoded).is_empty()
+                || !self.wholes_in(&decoded, role).is_empty()
         };
         let may_be_of_a_blob = |run: &str| {
             let has_capitals = run.contains(|c: char| c.is_ascii_uppercase());
@@ -200,6 +201,18 @@ impl Secrets {
                 parts.push(run.start..run.end + padding);
             }
         }
+        parts
+    }
+
+    /// A private key holds its public key, and so does its certificate, which is no secret for that.
+    fn parts_outside_certificates(&self, text: &str) -> Vec<Range<usize>> {
+        let mut parts = self.parts.find(text);
+        parts.retain(|part| {
+            let opening = text[..part.start].rsplit_once("-----BEGIN ");
+            !opening.is_some_and(|(_, block)| {
+                block.starts_with("CERTIFICATE-----") && !block.contains("-----END")
+            })
+        });
         parts
     }
 

@@ -270,6 +270,13 @@ fn a_value_that_is_named_like_a_credential_is_concealed() {
         json!({"credentials": {"admin": "hunter"}}),
         json!({"password": {"value": "hunter"}}),
         json!({"secret": "hunter #2!"}),
+        json!({"passwords": {"support": "hunter", "appUser": "hunter"}}),
+        json!({"credentials": {"key": "hunter"}}),
+        json!({"env": [{"name": "DB_PASSWORD_PROD", "value": "hunter-two"}]}),
+        json!({"env": [{"name": "WEBHOOK_SECRET", "value": "hunter-two"}]}),
+        json!({"settings": [{"key": "DB_PASSWORD", "value": "hunter"}]}),
+        json!({"args": ["--password", "hunter"]}),
+        json!({"pem": "Bag Attributes\n-----BEGIN PRIVATE KEY-----\nhunter"}),
         json!({"url": "pg://shop:hunter@db/shop"}),
         json!({"args": ["--db-password=hunter"]}),
         json!({"app.yaml": "db:\n  password: hunter # keep\n"}),
@@ -364,7 +371,8 @@ fn past_its_budget_the_redactor_withholds_what_it_cannot_check() {
             .contains(TOKEN)
     );
     assert!(said(&redactor, TOKEN).starts_with("(withheld"));
-    assert!(redactor.finds_secret_in(&Output::Value(TOKEN.into())));
+    let output = Output::Value(json!({"a": [TOKEN]}));
+    assert_eq!(redactor.secret_in(&output).as_deref(), Some("/value/a/0"));
 }
 
 proptest! {

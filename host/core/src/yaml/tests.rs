@@ -5,7 +5,7 @@ use windlass_contract::limits;
 use crate::testing::{any_value, seeded};
 use crate::yaml::budget::Budget;
 use crate::yaml::parse::{documents, from_yaml};
-use crate::yaml::write::to_yaml;
+use crate::yaml::to_yaml;
 
 fn read(text: &str) -> Result<Value, String> {
     from_yaml(text, "f.yaml")
