@@ -9,7 +9,7 @@ empty value is what an unset chart value leaves, so it fails. No error shows a v
   {{- if kindIs "invalid" $value -}}
     {{- fail (printf "%s: `%s` is missing or null; is a chart value unset?" $at $key) -}}
   {{- else if not (kindIs $kind $value) -}}
-    {{- $words := get (dict "map" "a map" "slice" "a list" "string" "a string" "bool" "true or false") $kind -}}
+    {{- $words := get (dict "map" "a map" "slice" "a list" "string" "a string; `toJson` keeps a text such as 123 one" "bool" "true or false") $kind -}}
     {{- fail (printf "%s: `%s` must be %s" $at $key $words) -}}
   {{- end -}}
 {{- end -}}

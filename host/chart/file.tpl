@@ -116,8 +116,11 @@ numbered.
 {{/* Prints `true`, or nothing. Takes a list of a chart's files and a path. */}}
 {{- define "windlass/looks-like-hook" -}}
   {{- $files := index . 0 -}}{{- $path := index . 1 -}}
-  {{- $hasKey := regexMatch `(?m)(^\x{feff}?|\r|^\{(.*,)? *|^  ")"?(phases|migrations|guest)"?:` ($files.Get $path) -}}
-  {{- if and $hasKey (has (lower (ext $path)) (list "" ".yaml" ".yml" ".json" ".tpl")) -}}
+  {{- $text := $files.Get $path -}}
+  {{- $hasKey := regexMatch `(?m)(^\x{feff}? *|\r|^\{(.*,)? *)"?(phases|migrations|guest)"?:` $text -}}
+  {{- $isManifest := regexMatch `(?m)(^|^  "|^\{(.*,)? *"?)apiVersion"?:` $text -}}
+  {{- $isSetAside := regexMatch `(?i)(\.(md|star|bak|orig|disabled|off)|~)$` $path -}}
+  {{- if and $hasKey (not $isManifest) (not $isSetAside) -}}
     true
   {{- end -}}
 {{- end -}}

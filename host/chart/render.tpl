@@ -7,7 +7,7 @@ outline. Three characters that Unicode reserves for such use keep the parts apar
 
   U+FDD0  around what an action has printed, on its way out of `tpl`
   U+FDD1  around a token, which is the index of a value in `printed`
-  U+FDD2  at a typed `null` or `${`, and before an integer that is too long for Helm's floats
+  U+FDD2  at a typed `null`, `<nil>` or `${`, and before an integer that is too long for Helm's floats
 */}}
 
 {{/* Takes a file with its `chart`, `at` and `source`. Adds its `text`, its `outline` and what was `printed`. */}}
@@ -62,11 +62,14 @@ hashed, so it stays as it is, and is guarded as a whole where it is included.
   {{- last $texts -}}
 {{- end -}}
 
-{{/* Prints what the functions of a pipeline say that it is: a `block` of YAML, a `joined` list, a `coded` value, or `bare`. */}}
+{{/*
+Prints what the functions of a pipeline say that it is: a `block` of YAML, such a block that is `included`, a `coded`
+value, a `joined` list, or `bare`. An `include` in parentheses is only an argument, as of `default`.
+*/}}
 {{- define "windlass/style" -}}
   {{- if regexMatch `(^|[\s(|])n?indent\s` . -}}
-    block
-  {{- else if regexMatch `(?i)(^|[\s(|])((must)?to\w*(json|yaml)\w*|s?quote|include|template|tpl|\S*\.Files\.Get)\b` . -}}
+    {{- ternary "included" "block" (regexMatch `(^|[\s(|])(include|template|tpl)\s` .) -}}
+  {{- else if regexMatch `(?i)(^|[\s(|])((must)?to\w*(json|yaml)\w*|s?quote|\S*\.Files\.Get)\b|(^|[|=])\s*(include|template|tpl)\s` . -}}
     coded
   {{- else if regexMatch `(^|[\s(|])join\s` . -}}
     joined
@@ -96,7 +99,8 @@ hashed, so it stays as it is, and is guarded as a whole where it is included.
     {{- if mod $index 2 -}}
       {{- $piece = include "windlass/outline-value" (dict "file" $.file "before" $before "printed" (b64dec $piece | fromJson)) -}}
     {{- else -}}
-      {{- $piece = regexReplaceAll `(^|[\s\[{,:])(null|Null|NULL|~)` $piece "${1}\ufdd2${2}" | replace "${" "$\ufdd2{" -}}
+      {{- $piece = regexReplaceAll `(^|[\s\[{,:])(null|Null|NULL|~)` $piece "${1}\ufdd2${2}" -}}
+      {{- $piece = $piece | replace "${" "$\ufdd2{" | replace "<nil>" "<\ufdd2nil>" -}}
       {{- $piece = include "windlass/mark-long-integers" $piece -}}
     {{- end -}}
     {{- $before = default $before $piece -}}
@@ -115,15 +119,17 @@ Prints a token for what was `printed`, or else the text itself where the author 
     {{- include "windlass/refuse-stray" (dict "file" .file "suspects" (list $printed)) -}}
   {{- end -}}
 
-  {{- /* That is what a template leaves of an unset value. */ -}}
-  {{- $text := replace "<no value>" "" $printed.text -}}
+  {{- /* That is what a template leaves of an unset value: as it is, in JSON, and in base64. */ -}}
+  {{- $text := regexReplaceAll `<no value>|\\u003cno value\\u003e|PG5vIHZhbHVlPg==` $printed.text "" -}}
   {{- $isUnset := or (ne $text $printed.text) (and $isCoded (eq $text "null")) -}}
   {{- $isBlank := not (trim $text) -}}
   {{- /* A blank item of a list would vanish. */ -}}
   {{- $isNull := or $printed.isNull (and $isBlank (or $isUnset (regexMatch `[\[,]\s*$` .before))) -}}
 
-  {{- if or (eq $printed.style "block") (and $isCoded (hasSuffix "\n" .before) (not $printed.isNull)) -}}
+  {{- if or (has $printed.style (list "block" "included")) (and $isCoded (hasSuffix "\n" .before) (not $printed.isNull)) -}}
     {{- include "windlass/outline-block" . -}}
+  {{- else if and (eq $printed.style "joined") $isNull -}}
+    {{- fail (printf "%s: the `join` on line %v gives nothing, so its list would be empty; is a chart value unset? Print a list that may be empty with `toJson`" .file.at $printed.line) -}}
   {{- else if or (and (eq $printed.style "joined") (regexMatch `^[-\w./, ]*$` $text)) (and $isBlank (not $isNull) (or $isCoded (not $text))) -}}
     {{- $text -}}
   {{- else -}}
@@ -157,7 +163,7 @@ Prints a token for what was `printed`, or else the text itself where the author 
     {{- end -}}
   {{- end -}}
   {{- $flush := regexReplaceAll `\n *` (print "\n" $block) "\n" -}}
-  {{- range $value := .file.longValues -}}
+  {{- range $value := ternary list .file.longValues (eq .printed.style "block") -}}
     {{- $hasStrayed = or $hasStrayed (and (contains "\n" $value) (contains $value $flush) (not (contains (print "\n" $value) $flush))) -}}
   {{- end -}}
 

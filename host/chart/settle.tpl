@@ -62,16 +62,23 @@ the `value`, or else sets `isLeftOut`.
 
 {{/* The shape is a string, which may hold tokens and marks. */}}
 {{- define "windlass/settle-scalar" -}}
-  {{- $yaml := include "windlass/fill" (list .file .shape "yaml") | replace "\ufdd2" "" | trim -}}
-  {{- $isUnset := or (include "windlass/holds-unset" (list .file .shape)) (contains "<nil>" $yaml) -}}
-  {{- if and (kindIs "string" .value) (eq (trim (toString .value)) $yaml) -}}
+  {{- $marked := include "windlass/fill" (list .file .shape "yaml") -}}
+  {{- $yaml := replace "\ufdd2" "" $marked | trim -}}
+  {{- /* `<nil>` is what `print` makes of an unset value. */ -}}
+  {{- $isUnset := or (include "windlass/holds-unset" (list .file .shape)) (contains "<nil>" $marked) -}}
+  {{- if and $isUnset (not (hasPrefix "values" .path)) -}}
+    {{- include "windlass/settle-unset" . -}}
+  {{- else if and (kindIs "string" .value) (eq (trim (toString .value)) $yaml) -}}
     {{- $text := include "windlass/fill" (list .file .shape "text") | trim -}}
     {{- if hasPrefix "steps" .path -}}
-      {{- /* Only a typed `${` begins a placeholder. */ -}}
+      {{- /* Only a typed `${` begins a placeholder. As text, one would name no object, and so spare none. */ -}}
+      {{- if and (regexMatch `\$\{(release|namespace)\}` $text) (not (contains ".merge." .path)) -}}
+        {{- fail (printf "%s: `%s` has a placeholder that an action printed; type it in the file, or print the release's name or namespace" .file.at .path) -}}
+      {{- end -}}
       {{- $text = replace "${" "$${" $text -}}
     {{- end -}}
     {{- $_ := set . "value" (replace $yaml (replace "\ufdd2" "" $text) .value) -}}
-    {{- if and $isUnset (or (not $text) (not (hasPrefix "values" .path))) -}}
+    {{- if and $isUnset (not $text) -}}
       {{- include "windlass/settle-unset" . -}}
     {{- end -}}
   {{- else if contains "\ufdd1" .shape -}}

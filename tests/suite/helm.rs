@@ -40,14 +40,20 @@ pub fn claim(name: &str) -> Value {
     config_map(name, json!({"kind": "PersistentVolumeClaim", "spec": spec}))
 }
 
-#[test]
-fn the_example_chart_installs_migrates_and_uninstalls_with_helm_4() {
-    let (lab, home) = (lab::borrow(), Scratch::new());
-    helm(&lab, &home, "plugin install helm-plugin").exits(0);
+/// The path of a copy of `examples/chart`, with its guest and the library.
+pub fn example_chart(home: &Scratch) -> String {
     let chart = home.path("chart");
     client("cp", format!("-r examples/chart {chart}")).exits(0);
     std::fs::copy(&*SHOP, home.path("chart/shop.wasm")).unwrap();
     windlass(format!("init {chart}")).exits(0);
+    chart
+}
+
+#[test]
+fn the_example_chart_installs_migrates_and_uninstalls_with_helm_4() {
+    let (lab, home) = (lab::borrow(), Scratch::new());
+    helm(&lab, &home, "plugin install helm-plugin").exits(0);
+    let chart = example_chart(&home);
     let upgrade = |flags: &str| {
         let command = format!(
             "upgrade --install demo {chart} -n shop --create-namespace --post-renderer windlass --set guest={} {flags}",

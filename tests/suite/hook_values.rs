@@ -51,6 +51,10 @@ fn a_value_that_would_change_the_document_fails_the_render_and_its_line_is_named
         ("\n      k: {{ .Values.v }}", "b #c"),
         ("\n      k: {{ .Values.v }}", "[b, c]"),
         ("\n      k: {{ .Values.v }}", "007"),
+        (
+            "\n      k: {{ default (include \"one\" .) .Values.v }}",
+            "[b]",
+        ),
         ("\n      {k: {{ .Values.v }}}", "b, c: d"),
         ("\n      k: \"{{ .Values.v }}\"", "b\"\n      c: \"d"),
         ("\n      k: {{ squote .Values.v }}", "b'\n      c: 'd"),
@@ -143,11 +147,18 @@ fn any_text_arrives_as_it_is_or_fails_the_render() {
 #[test]
 fn a_null_that_nobody_typed_fails_a_step() {
     let chart = Chart::new();
+    chart.file(
+        "templates/_helpers.tpl",
+        r#"{{ define "v" }}{{ .Values.v }}{{ end }}"#,
+    );
     for (merge, path) in [
         (" {k: {{ toJson .Values.v }}}", "k"),
         (" {k: {{ .Values.v }}}", "k"),
         (" {k: {{ quote .Values.v }}}", "k"),
         (" {k: '{{ .Values.v }}'}", "k"),
+        (" {k: {{ include \"v\" . | quote }}}", "k"),
+        (" {k: {{ include \"v\" . | toJson }}}", "k"),
+        (" {k: {{ include \"v\" . | b64enc }}}", "k"),
         (" {k: [a, {{ quote .Values.v }}]}", "k[1]"),
         (" {k: {{ print \"a-\" .Values.v | toJson }}}", "k"),
         (" {{ dict \"k\" .Values.v | toJson }}", "k"),
@@ -162,12 +173,21 @@ fn a_null_that_nobody_typed_fails_a_step() {
     }
     chart.file(
         "hooks/main.yaml",
-        patching(" {a: null, b: ~, c: 'null', {{ .Values.v }}: null}"),
+        patching(" {a: null, b: ~, c: 'null <nil>', {{ .Values.v }}: null}"),
     );
     assert_eq!(
         merge_of(with_value(&chart, json!("d"))),
-        json!({"a": null, "b": null, "c": "null", "d": null})
+        json!({"a": null, "b": null, "c": "null <nil>", "d": null})
     );
+
+    chart.file(
+        "hooks/main.yaml",
+        "phases: [{{ join \",\" .Values.v }}]\nsteps: []",
+    );
+    with_value(&chart, json!(["test"])).exits(0);
+    with_value(&chart, Value::Null)
+        .exits(1)
+        .says("the `join` on line 1 gives nothing");
 }
 
 #[test]
@@ -197,6 +217,15 @@ fn only_a_typed_placeholder_is_one() {
         merge_of(with_value(&chart, json!("${namespace}"))),
         json!({"a": "${release} $${b} $${namespace}", "${c}": {"${d}": "$${namespace}"}})
     );
+
+    chart.file(
+        "hooks/main.yaml",
+        CLEANUP.replace("name: a", "name: {{ toJson .Values.v }}"),
+    );
+    with_value(&chart, json!("${other}")).exits(0);
+    with_value(&chart, json!("${release}"))
+        .exits(1)
+        .says("has a placeholder that an action printed");
 }
 
 #[test]
@@ -249,10 +278,17 @@ fn a_repeated_key_fails_where_it_does_on_the_command_line() {
 #[test]
 fn a_hook_file_in_another_place_fails_the_render_and_a_manifest_there_does_not() {
     let chart = Chart::with_hook(CLEANUP);
-    chart.file("hooks/crds/queue.yaml", "kind: Queue\nspec:\n  phases: []");
+    chart.file(
+        "hooks/crds/queue.yaml",
+        "apiVersion: a/v1\nkind: Queue\nspec:\n  phases: []",
+    );
     chart.file("hooks/README.md", CLEANUP);
     chart.template("").exits(0);
-    for name in ["hooks/uninstall/tidy.yaml", "hooks/tidy.YAML"] {
+    for name in [
+        "hooks/uninstall/tidy.yaml",
+        "hooks/tidy.YAML",
+        "hooks/tidy.yaml.txt",
+    ] {
         let path = chart.file(name, CLEANUP);
         chart
             .template("")

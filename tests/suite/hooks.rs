@@ -67,7 +67,7 @@ fn the_manuals_first_hook_follows_the_charts_values() {
 }
 
 #[test]
-fn each_step_in_the_cookbook_is_valid() {
+fn each_step_that_the_manual_gives_for_kubectl_is_valid() {
     let cookbook = fs::read_to_string(root().join("docs/steps.md")).unwrap();
     let cells = cookbook
         .lines()

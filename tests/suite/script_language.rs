@@ -102,7 +102,7 @@ fn a_kind_that_is_not_served_has_no_objects_only_if_it_is_optional() {
         .says("does not serve queues.example.org");
     list("'deployments', optional = True")
         .exits(1)
-        .says("plural.group");
+        .says("write `deployments.apps`");
     list("'nodes'").exits(1).says("needs `cluster_wide = True`");
 }
 
@@ -312,8 +312,9 @@ fn a_float_keeps_its_digits_however_it_becomes_text() {
         "size = quantity('1Gi') * 1.25 + 0.5\nprint(size, 7 % 4)\nreturn [{}]",
         ways.join(", ")
     );
-    let ended = Script::main(script).in_memory("render script render");
-    let ended = ended.exits(0).says("1342177280.5 3");
+    let script = Script::main(script);
+    let ended = script.in_memory("render script render").exits(0);
+    let ended = ended.says("1342177280.5 3");
     assert_eq!(yaml(&ended.stdout)[0], json!(ways.map(|_| "1342177280.5")));
 
     Script::main("'{}: 02d'.format(3)").exits(0);
@@ -334,6 +335,11 @@ fn a_script_is_refused_the_slips_that_a_step_is() {
             "kube('secrets', field_selector = 'type!=')",
             "kube('secrets', field_selector = 'type!=a')",
             "a value after each `!=`",
+        ),
+        (
+            "kube('configmaps').patch('a', {'data': values.get('extra')})",
+            "kube('configmaps').patch('a', {'data': {'k': None}})",
+            "`data` is None, which would remove all of it",
         ),
         (
             "kube('secrets').delete_all(timeout = '0s')",

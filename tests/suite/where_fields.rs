@@ -138,4 +138,13 @@ fn a_value_to_keep_that_is_of_the_wrong_type_fails() {
     };
     keeping(json!("2024")).exited(0);
     keeping(json!(2024)).exited(1).says("is of type string");
+
+    let with_no_schema = |kept: Value| {
+        let test = json!({"field": ["spec", "inner", "mode"], "notIn": kept});
+        in_memory(json!([step("delete", "widgets.contract.test", test)])).hides("deleted")
+    };
+    with_no_schema(json!([1, "a"])).exited(0);
+    with_no_schema(json!([1]))
+        .exited(1)
+        .says("is of type string");
 }

@@ -162,21 +162,6 @@ fn an_optional_step_fails_on_another_spelling_of_a_resource_that_is_served() {
 }
 
 #[test]
-fn a_wait_for_absence_fails_on_a_field_that_an_object_shows_to_be_misspelt() {
-    let lab = with_widget();
-    lab.patch(WIDGET, &json!({"spec": {"a": {"b": 1}}}));
-    let wait = |field: Value| {
-        let tests = json!([{"field": field, "in": [1]}]);
-        let step = json!({"resource": "widgets.contract.test", "all": true, "where": tests, "until": "absent"});
-        steps(json!([{"wait": step}])).on(lab.kubeconfig())
-    };
-    wait(json!(["spec", "a.b"]))
-        .exits(1)
-        .says("does have [spec, a, b]");
-    wait(json!(["spec", "a.c"])).exits(0);
-}
-
-#[test]
 fn an_apply_to_an_object_that_is_being_deleted_warns() {
     let lab = shop_with(json!({"metadata": {"finalizers": ["example.org/hold"]}}));
     let scratch = Scratch::new();

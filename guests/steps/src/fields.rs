@@ -19,6 +19,7 @@ pub struct Unproven<'a> {
 struct Doubt<'a> {
     test: &'a Test,
     schema: FieldSchema,
+    is_found: bool,
     /// Whether an object has the field that the keys lead to when they are read as a path.
     is_path: bool,
 }
@@ -45,7 +46,10 @@ pub fn check_schema(target: &Target) -> Result<Unproven<'_>, Error> {
     for test in target.filter.tests() {
         let field = test.field().unwrap_or_default();
         match resource.discover_field(field)? {
-            Some(FieldSchema::Present { json_type }) => check_type(test, json_type.as_deref())?,
+            Some(FieldSchema::Present { json_type: None }) => {}
+            Some(FieldSchema::Present {
+                json_type: Some(name),
+            }) => check_type(test, &name)?,
             Some(schema @ FieldSchema::Absent { .. }) => absent.add(test, schema),
             Some(FieldSchema::Unknown) | None => unknown.add(test, FieldSchema::Unknown),
         }
@@ -88,7 +92,10 @@ impl<'a> Unproven<'a> {
         for page in pages {
             for object in page? {
                 has_objects = true;
-                self.tests.retain_mut(|doubt| doubt.remains_after(&object));
+                for doubt in &mut self.tests {
+                    doubt.learn_from(&object)?;
+                }
+                self.tests.retain(|doubt| !doubt.is_found);
             }
             if self.tests.is_empty() {
                 break;
@@ -106,6 +113,7 @@ impl<'a> Unproven<'a> {
         self.tests.push(Doubt {
             test,
             schema,
+            is_found: false,
             is_path: false,
         });
     }
@@ -134,31 +142,56 @@ impl<'a> Unproven<'a> {
 }
 
 impl Doubt<'_> {
-    fn remains_after(&mut self, object: &Value) -> bool {
+    /// Fails if the object has the field, with a type that no value of a `notIn` has. With no schema, other objects
+    /// may have other types.
+    fn learn_from(&mut self, object: &Value) -> Result<(), Error> {
         let field = self.test.field().unwrap_or_default();
+        let found = read_field(object, field);
+        self.is_found = !found.is_null();
         self.is_path |= !read_field(object, &split_keys(field)).is_null();
-        read_field(object, field).is_null()
+        let kept = types_to_keep(self.test);
+        match type_of(found) {
+            Some(found) if !kept.is_empty() && !kept.contains(&found) => {
+                Err(wrong_type(field, found))
+            }
+            _ => Ok(()),
+        }
     }
 }
 
 /// A value of another type equals nothing, so it would spare nothing: `2024` is not the label `"2024"`.
-fn check_type(test: &Test, json_type: Option<&str>) -> Result<(), Error> {
-    let (Test::NotIn { field, values }, Some(json_type)) = (test, json_type) else {
-        return Ok(());
-    };
-    let fits = |value: &Value| match value {
-        Value::Null => true,
-        Value::Bool(_) => json_type == "boolean",
-        Value::Number(_) => matches!(json_type, "integer" | "number"),
-        _ => json_type == "string",
-    };
-    if values.iter().all(fits) {
+fn check_type(test: &Test, json_type: &str) -> Result<(), Error> {
+    let fits = |kept: &&str| *kept == json_type || (*kept, json_type) == ("number", "integer");
+    if types_to_keep(test).iter().all(fits) {
         return Ok(());
     }
-    Err(invalid(format!(
+    Err(wrong_type(test.field().unwrap_or_default(), json_type))
+}
+
+fn types_to_keep(test: &Test) -> Vec<&'static str> {
+    match test {
+        Test::NotIn { values, .. } => values.iter().filter_map(type_of).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// In OpenAPI's words. Null is of any type.
+fn type_of(value: &Value) -> Option<&'static str> {
+    match value {
+        Value::Null => None,
+        Value::Bool(_) => Some("boolean"),
+        Value::Number(_) => Some("number"),
+        Value::String(_) => Some("string"),
+        Value::Array(_) => Some("array"),
+        Value::Object(_) => Some("object"),
+    }
+}
+
+fn wrong_type(field: &[Value], json_type: &str) -> Error {
+    invalid(format!(
         "`where` tests {}, which is of type {json_type}, and its `notIn` has a value of another type",
         show(field)
-    )))
+    ))
 }
 
 fn invalid(message: String) -> Error {

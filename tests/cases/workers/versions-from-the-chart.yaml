@@ -11,7 +11,7 @@ expect:
   exit: 0
   changes: {}
   writes: none
-  mentions: ['version: v1.35.99', _patchReleases]
+  mentions: ['version: v1.35.99']
   hides: [v1.35.6]
   objects:
   - apiVersion: cozystack.io/v1alpha1

@@ -41,3 +41,25 @@ fn a_password_outlives_its_template_or_the_upgrade_fails_with_the_rule() {
         }
     }
 }
+
+#[test]
+fn a_rule_that_does_not_name_what_a_late_hook_ensures_fails_the_upgrade_that_could_prune_it() {
+    compile_once();
+    let lab = lab::borrow();
+    let chart = Chart::with_hook(
+        "phases: [post-upgrade]\nscript: password.star\nallow: [{resource: secrets, verbs: [get, create, patch]}]",
+    );
+    chart.file(
+        "password.star",
+        "def main(): kube('secrets').ensure('made', lambda: {})",
+    );
+    chart.succeeds(Helm::Four, &lab, "install demo ./shop");
+    chart.file(
+        "templates/db.yaml",
+        "{apiVersion: v1, kind: Secret, metadata: {name: db}}",
+    );
+    chart.succeeds(Helm::Four, &lab, "upgrade demo ./shop");
+
+    let (ended, _) = chart.deploy(Helm::Four, &lab, "upgrade demo ./shop");
+    ended.exited(1).says("Helm may delete secrets/db");
+}

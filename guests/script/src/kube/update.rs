@@ -63,6 +63,13 @@ pub fn patch(set: &Set, name: &str, part: Part, merge: Json, context: &Context) 
             "`patch` reads nothing, so it cannot test a selector; use `update`",
         ));
     }
+    // An unset value is `None` too.
+    let mut fields = merge.as_object().into_iter().flatten();
+    if let Some((key, _)) = fields.find(|(_, value)| value.is_null()) {
+        return Err(fault(format!(
+            "`{key}` is None, which would remove all of it; is a value unset? To remove it, use `update`"
+        )));
+    }
     set.api_for_name(context)?.ok_or_else(|| set.not_served())?;
     part.of(set.named(name))
         .patch(merge)
