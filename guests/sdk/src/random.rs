@@ -8,5 +8,5 @@ use crate::host::perform;
 
 /// So many letters and digits, from the host's secure source. The host keeps the text out of logs and recordings.
 pub fn text(length: usize) -> Result<String, Error> {
-    Ok(perform(Effect::Local(Local::RandomText { length }))?)
+    perform(Effect::Local(Local::RandomText { length }))
 }

@@ -33,7 +33,7 @@ impl Objects {
             Ok(found) => Ok(Some(found)),
             Err(error) if error.reason == Reason::NotFound => Ok(None),
             Err(error) if error.reason == Reason::NotInstalled && !self.required => Ok(None),
-            Err(error) => Err(error.into()),
+            Err(error) => Err(error),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::host::perform;
 
 /// The host's time. In memory, the clock starts at a fixed time, and only [`sleep`] moves it.
 pub fn now() -> Result<Time, Error> {
-    Ok(perform(Effect::Local(Local::Now))?)
+    perform(Effect::Local(Local::Now))
 }
 
 /// Pauses, at most until the run's deadline. Where an object can tell when to go on, use a [`Wait`](crate::Wait).

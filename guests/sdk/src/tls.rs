@@ -68,7 +68,7 @@ impl Request {
 
     /// Has the host make them. It keeps the key out of logs and recordings.
     pub fn issue(self) -> Result<Certificate, Error> {
-        Ok(perform(Effect::Local(Local::Certificate(self.0)))?)
+        perform(Effect::Local(Local::Certificate(self.0)))
     }
 }
 
