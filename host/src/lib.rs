@@ -47,6 +47,9 @@ pub use windlass_core::store::snapshot::Snapshot;
 pub use windlass_core::values::Values;
 pub use windlass_core::yaml::{from_yaml, from_yaml_file, to_yaml_documents};
 pub use windlass_kube::kubeconfig::choice::Kubeconfig;
+#[cfg(feature = "oci")]
+#[doc(hidden)]
+pub use windlass_wasm::oci::{Image, ImageFile, ImageTag};
 #[doc(hidden)]
 pub use windlass_wasm::prepare::prepared;
 

@@ -2,14 +2,22 @@
 
 use std::fs;
 use std::process::Command;
+use std::time::Duration;
 
-use lab::{Lab, Process};
+use lab::Lab;
 use serde_json::{Value, json};
 
+use crate::docker_registry::DockerRegistry;
 use crate::harness::*;
 
 /// A uid such as OpenShift picks, which the image knows nothing of.
 const ANY_USER: &str = "1000680000:0";
+
+/// A debug binary is large, and compiles slowly.
+const MAKING: Duration = Duration::from_secs(900);
+
+/// A guest that is not bundled.
+const OWN_GUEST: &str = "tests/released/0.1.0/guests/steps.wasm";
 
 /// Runs a program that needs root.
 fn as_root(program: &str, arguments: String) -> Program {
@@ -17,29 +25,6 @@ fn as_root(program: &str, arguments: String) -> Program {
     let mut shell = Command::new("sh");
     shell.args(["-c", script, "as-root", program]);
     Program::new(shell).words(arguments)
-}
-
-/// Pushes an archive to a new registry, and pulls it into an OCI layout.
-fn push_and_pull(scratch: &Scratch, archive: &str, layout: &str) {
-    let address = format!("127.0.0.1:{}", lab::free_port());
-    let storage = json!({"filesystem": {"rootdirectory": scratch.path("store")}});
-    let config = json!({"version": "0.1", "http": {"addr": address}, "storage": storage});
-    let config = scratch.file("registry.yaml", config.to_string());
-    let _registry = Process::start(
-        scratch.path("").as_ref(),
-        "docker-registry",
-        &["serve".into(), config],
-    );
-    lab::until("the registry", || {
-        std::net::TcpStream::connect(&address).ok()
-    });
-    let remote = format!("docker://{address}/windlass:test");
-    for copy in [
-        format!("--dest-tls-verify=false oci-archive:{archive} {remote}"),
-        format!("--src-tls-verify=false {remote} oci:{layout}"),
-    ] {
-        client("skopeo", format!("copy {copy}")).exits(0);
-    }
 }
 
 /// The words of a JSON list of strings.
@@ -67,14 +52,46 @@ fn mount_account(lab: &Lab, scratch: &Scratch, files: &str) -> String {
 
 #[test]
 fn the_pulled_image_runs_under_any_uid_as_its_pods_account_and_compiles_nothing() {
-    for program in ["docker-registry", "skopeo", "umoci"] {
+    for program in ["skopeo", "umoci"] {
         xtask::debian(program).unwrap();
     }
     let scratch = Scratch::new();
     let [archive, layout, files] =
         ["image.tar", "pulled:test", "files"].map(|name| scratch.path(name));
-    xtask::write_image(BINARY.as_ref(), archive.as_ref()).unwrap();
-    push_and_pull(&scratch, &archive, &layout);
+    let registry = DockerRegistry::start(&scratch, json!({}));
+    let repository = format!("{}/windlass", registry.address);
+    let guest = windlass(format!("push {OWN_GUEST} oci://{repository}-guest:1")).exits(0);
+    let guest = guest.stdout.trim();
+    // With no PATH, no other program can help.
+    let image = |flags: String| {
+        let made = windlass(format!("image --guest {guest} {flags}")).env("PATH", "");
+        made.start().wait_within(MAKING).exited(0).stdout
+    };
+    let digest = image(format!("--archive {archive}"));
+    let digest = digest.trim();
+    client("skopeo", format!("inspect oci-archive:{archive}"))
+        .exits(0)
+        .says(digest);
+
+    let pinned = image(format!("{repository}:test --join"));
+    let index = pinned
+        .trim()
+        .strip_prefix(&format!("{repository}:test@"))
+        .unwrap();
+    let remote = format!("docker://{repository}@{index}");
+    // The second build gave the same bytes.
+    client(
+        "skopeo",
+        format!("inspect --raw --tls-verify=false {remote}"),
+    )
+    .exits(0)
+    .says(digest);
+    client(
+        "skopeo",
+        format!("copy --src-tls-verify=false {remote} oci:{layout}"),
+    )
+    .exits(0);
+    drop(registry);
     as_root("umoci", format!("raw unpack --image {layout} {files}")).exits(0);
 
     let inspected = client("skopeo", format!("inspect --config oci:{layout}")).exits(0);
@@ -99,13 +116,35 @@ fn the_pulled_image_runs_under_any_uid_as_its_pods_account_and_compiles_nothing(
     run_as(ANY_USER, "migrate platform --to 48")
         .exits(1)
         .says("system:serviceaccount:shop:hook");
-    assert!(fs::exists(format!("{files}/etc/ssl/certs/ca-certificates.crt")).unwrap());
+    let certificates = format!("{files}/etc/ssl/certs/ca-certificates.crt");
+    client("openssl", format!("x509 -noout -in {certificates}")).exits(0);
 
     // This user can write nowhere, so `compile` succeeds only if every bundled guest is compiled already.
     run_as(ANY_USER, "compile").exits(0).says("platform");
+    run_as(ANY_USER, &format!("compile {guest}")).exits(0);
     as_root("rm", format!("-r {files}/var/cache/windlass/compiled")).exits(0);
     run_as(ANY_USER, "compile steps")
         .exits(2)
         .says("cannot be written");
     as_root("rm", format!("-r {files}")).exits(0);
+}
+
+#[test]
+fn a_wrong_call_names_its_cause_and_writes_no_archive() {
+    let scratch = Scratch::new();
+    let archive = scratch.path("image.tar");
+    let image = |flags: &str| windlass(format!("image --archive {archive} {flags}").trim());
+    windlass("image").exits(2).says("<REF>");
+    image("--join").exits(2).says("<REF>");
+    image("127.0.0.1:1/Upper:1").exits(2).says("lower case");
+    image(&format!("127.0.0.1:1/a@sha256:{}", "0".repeat(64)))
+        .exits(2)
+        .says("only a tag");
+    image("--guest missing.wasm").exits(2).says("missing.wasm");
+    image("")
+        .env("SSL_CERT_FILE", scratch.file("none.crt", ""))
+        .env("SSL_CERT_DIR", "")
+        .exits(2)
+        .says("no CA certificates");
+    assert!(!fs::exists(archive).unwrap());
 }

@@ -1,5 +1,5 @@
-//! The one integration-test binary. `harness`, `program`, `chart`, `script`, `kubelet` and
-//! `prediction` are its tools; the rest are its subjects.
+//! The one integration-test binary. `harness`, `program`, `chart`, `script`, `kubelet`,
+//! `docker_registry` and `prediction` are its tools; the rest are its subjects.
 
 mod bad_input;
 mod cache;
@@ -8,6 +8,7 @@ mod chart;
 mod connections;
 mod contract;
 mod cozystack;
+mod docker_registry;
 mod embedding;
 mod files;
 mod habits;
@@ -18,6 +19,8 @@ mod hook_schema;
 mod hook_values;
 mod hooks;
 mod image;
+mod image_join;
+mod init;
 mod job_options;
 mod jobs;
 mod kubelet;

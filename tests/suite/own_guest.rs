@@ -4,9 +4,9 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use lab::Process;
 use serde_json::json;
 
+use crate::docker_registry::DockerRegistry;
 use crate::harness::*;
 
 #[test]
@@ -78,29 +78,15 @@ fn new_overwrites_nothing_and_build_names_the_missing_target() {
 
 #[test]
 fn a_guest_is_pushed_pulled_by_digest_and_cached() {
-    xtask::debian("docker-registry").unwrap();
     let scratch = Scratch::new();
-    let address = format!("127.0.0.1:{}", lab::free_port());
     // The bcrypt hash of the password `secret`.
     let users = scratch.file(
         "users",
         "pusher:$2b$04$UsI2WNzr97Ab/PkxzvM9HeezKlJL7enJpyQHUCQdy6v/sMbWU9Bl.\n",
     );
-    let config = json!({
-        "version": "0.1", "http": {"addr": address}, "storage": {"filesystem": {"rootdirectory": scratch.path("store")}},
-        "auth": {"htpasswd": {"realm": "test", "path": users}},
-    });
-    let registry = Process::start(
-        scratch.path("").as_ref(),
-        "docker-registry",
-        &[
-            "serve".into(),
-            scratch.file("registry.yaml", config.to_string()),
-        ],
-    );
-    lab::until("the registry", || {
-        std::net::TcpStream::connect(&address).ok()
-    });
+    let login = json!({"auth": {"htpasswd": {"realm": "test", "path": users}}});
+    let registry = DockerRegistry::start(&scratch, login);
+    let address = registry.address.clone();
     let with = |docker: &str, command: String| {
         windlass(command)
             .env("DOCKER_CONFIG", scratch.path(docker))

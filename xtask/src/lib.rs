@@ -2,10 +2,8 @@
 
 mod command;
 mod guest;
-mod image;
 mod tools;
 
 pub use crate::command::{root, run};
 pub use crate::guest::{build_guest, with_guest_toolchain};
-pub use crate::image::write_image;
 pub use crate::tools::{ACTIONLINT, CONTROL_PLANE, GUEST_TOOLCHAIN, HELM_3, Tools, debian};

@@ -9,7 +9,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use xtask::{
     ACTIONLINT, CONTROL_PLANE, GUEST_TOOLCHAIN, HELM_3, build_guest, debian, root, run,
-    with_guest_toolchain, write_image,
+    with_guest_toolchain,
 };
 
 const USAGE: &str = "usage: cargo xtask COMMAND
@@ -23,7 +23,6 @@ const USAGE: &str = "usage: cargo xtask COMMAND
   guests --check  fail if a bundled guest differs from its source
   recordings      record the committed recordings anew
   package         install from a path and from a git URL, and run both
-  image [BINARY]  write the image of a binary, by default the debug one, to target/image.tar
   bench [PART]    measure speed and memory against a real apiserver";
 
 /// The crates that the host's tests do not cover. They are built apart, since their features would make cargo build
@@ -55,8 +54,6 @@ fn main() -> Result<()> {
         ["guests", "--check"] => check_guests(),
         ["recordings"] => recordings(),
         ["package"] => package(),
-        ["image"] => image(&windlass()?),
-        ["image", binary] => image(binary.as_ref()),
         ["bench", ref parts @ ..] => debian("jq").and_then(|()| {
             cargo(
                 format!(
@@ -111,7 +108,7 @@ fn schemas() -> Result<()> {
 
 fn lint() -> Result<()> {
     debian("shellcheck")?;
-    run(Command::new("shellcheck").args([".ci/run", "benches/loop.sh", "image/assemble.sh"]))?;
+    run(Command::new("shellcheck").args([".ci/run", "benches/loop.sh"]))?;
     run(Command::new("actionlint").env("PATH", ACTIONLINT.path()?))?;
     check_imports()?;
     cargo("fmt --all --check")?;
@@ -227,10 +224,6 @@ fn package() -> Result<()> {
         run(Command::new(folder.join("bin/windlass")).args(migrate.split(' ')))?;
     }
     Ok(())
-}
-
-fn image(binary: &Path) -> Result<()> {
-    write_image(binary, &target().join("image.tar"))
 }
 
 /// Builds the host, with the features that the tests have, so that cargo reuses their dependencies.

@@ -9,6 +9,7 @@ use windlass::arguments::task::TaskCommand;
 use windlass::{Loader, Story};
 
 use crate::flags::Printing;
+use crate::image::ImageFlags;
 use crate::init::Init;
 use crate::job::JobFlags;
 use crate::rbac::RbacFlags;
@@ -40,7 +41,7 @@ pub struct Cli {
     /// Show each request and retry, on standard error
     #[arg(short, long, global = true)]
     pub verbose: bool,
-    /// Talk to the registries of oci:// guests without TLS
+    /// Talk to registries without TLS
     #[arg(long, global = true, env = "WINDLASS_PLAIN_HTTP", value_parser = FalseyValueParser::new())]
     plain_http: bool,
 }
@@ -50,6 +51,12 @@ enum Command {
     /// Give a chart the template library, which turns each file in hooks/ into a Job
     #[command(after_help = "Example:\n  windlass init ./shop --image example.org/windlass:1")]
     Init(Init),
+    /// Make the Jobs' image from this binary, and push it or write it to a file
+    #[command(after_help = "\
+Examples:
+  windlass image example.org/windlass:1
+  windlass image --archive image.tar --guest shop.wasm")]
+    Image(ImageFlags),
     /// Play an install, an upgrade or an uninstall of the rendered chart on standard input, and write nothing
     #[command(after_help = "\
 Examples:
@@ -145,6 +152,7 @@ impl Cli {
             Command::Test(test) => return test.run(loader, terminal).await,
             Command::Sweep(sweep) => return sweep.run(loader, terminal).await,
             Command::Init(init) => init.run(terminal)?,
+            Command::Image(image) => image.run(loader, self.plain_http, terminal).await?,
             Command::Inspect(inspect) => inspect.run(loader, terminal).await?,
             Command::Rbac(flags) => flags.run(loader, terminal).await?,
             Command::Job(job) => job.run(loader, terminal).await?,

@@ -1,6 +1,7 @@
 //! `windlass init`: puts the template library into a chart.
 
 mod left_out;
+mod schema;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -35,6 +36,9 @@ const CALL_BEGINS: &str = "include \"windlass-";
 const OPTIONS_BEGIN: &str = "(set (fromJson `";
 const CALL_ENDS: &str = "`) \"chart\" $)";
 
+/// The key of the values that holds the settings, unless `--settings` names another.
+const SETTINGS: &str = "windlass";
+
 #[derive(Args)]
 pub struct Init {
     /// The chart's folder
@@ -68,11 +72,11 @@ impl Init {
 
         let mut caller =
             Caller::read(&caller_path).with_context(|| caller_path.display().to_string())?;
-        if let Some(image) = self.image {
-            caller.options["image"] = image;
+        if let Some(image) = &self.image {
+            caller.options["image"] = image.clone();
         }
-        if let Some(key) = self.settings {
-            caller.options["settings"] = key.into();
+        if let Some(key) = &self.settings {
+            caller.options["settings"] = key.as_str().into();
         }
 
         let (prefix, library) = library();
@@ -94,6 +98,9 @@ impl Init {
             caller_path.display()
         ))?;
 
+        let own_key = options["settings"].as_str();
+        self.open_schema(own_key, terminal)?;
+
         let reasons = left_out::reasons(&self.chart)?;
         for reason in &reasons {
             terminal.warn(reason);
@@ -102,7 +109,59 @@ impl Init {
             let hooks = self.chart.join("hooks");
             terminal.print(format!("Each file in {} is now a hook.\n", hooks.display()))?;
         }
+        if options["image"].is_null() && !self.values_name_an_image(own_key) {
+            terminal.warn(&format!(
+                "the chart names no image, so its hooks cannot start in a cluster; push one with \
+                 `windlass image REGISTRY/windlass:{VERSION}`, and pass that to `windlass init --image`"
+            ));
+        }
         Ok(())
+    }
+
+    /// A schema that cannot be opened locks only the settings, so that is a warning.
+    fn open_schema(&self, own_key: Option<&str>, terminal: &Terminal) -> Result<()> {
+        let path = self.chart.join("values.schema.json");
+        let place = path.display();
+        let key = own_key.unwrap_or(SETTINGS);
+        let warn = |cause: &str| {
+            terminal.warn(&format!(
+                "{place}: {cause}; see to it that the schema allows an object under `{key}`"
+            ));
+        };
+        let text = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+            read => read.map_err(Into::into),
+        };
+        let opened = match text.and_then(|text| schema::open(&text, key, own_key.is_none())) {
+            Ok(opened) => opened,
+            Err(error) => {
+                warn(&format!("it was left as it is: {error}"));
+                return Ok(());
+            }
+        };
+        opened.doubts.iter().for_each(|doubt| warn(doubt));
+        if !opened.added.is_empty() {
+            fs::write(&path, opened.text).with_context(|| place.to_string())?;
+            let added = opened.added.join(" and ");
+            terminal.print(format!("Added {added} to {place}.\n"))?;
+        }
+        Ok(())
+    }
+
+    /// A values.yaml that cannot be read is left for Helm to refuse.
+    fn values_name_an_image(&self, own_key: Option<&str>) -> bool {
+        let documents =
+            windlass::from_yaml_file(self.chart.join("values.yaml")).unwrap_or_default();
+        documents.iter().any(|values| {
+            let settings = match own_key {
+                Some(key) => vec![&values[key]],
+                None => vec![&values[SETTINGS], &values["global"][SETTINGS]],
+            };
+            settings
+                .iter()
+                .flat_map(|it| [&it["image"]["registry"], &it["image"]["repository"]])
+                .any(|part| part.as_str().is_some_and(|part| !part.is_empty()))
+        })
     }
 }
 

@@ -5,10 +5,13 @@ mod commands;
 mod flags;
 mod guests;
 mod helm;
+mod image;
 mod init;
 mod inspect;
 mod job;
 mod kubeconfig;
+#[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+mod name_service;
 mod new;
 mod post_render;
 mod rbac;
@@ -31,6 +34,8 @@ use crate::commands::Cli;
 use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
+    name_service::use_built_in_sources();
     let cli = Cli::parse();
     if cli.verbose {
         show_requests();

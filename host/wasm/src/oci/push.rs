@@ -1,7 +1,6 @@
 //! Pushing a guest, in the layout of the CNCF's Wasm OCI artifact.
 
 use anyhow::Result;
-use http::HeaderValue;
 use oci_client::RegistryOperation;
 use oci_client::client::{Config, ImageLayer};
 use oci_client::manifest::{OCI_IMAGE_MEDIA_TYPE, OciImageManifest};
@@ -11,11 +10,10 @@ use crate::component::Component;
 use crate::digest::digest;
 use crate::host::Host;
 
+use super::blob::{Blob, CREATED};
 use super::registry::{LAYER, Registry, in_time, parse};
 
 const CONFIG: &str = "application/vnd.wasm.config.v0+json";
-/// The config must have a date. With a fixed one, the same guest gets the same reference in every push.
-const CREATED: &str = "1970-01-01T00:00:00Z";
 
 /// Pushes a component's bytes with Docker's credentials, and returns the reference that pins them.
 pub async fn push<H: Host>(
@@ -46,22 +44,15 @@ async fn upload(
     let reference = parse(destination)?;
     let mut manifest = OciImageManifest::build(std::slice::from_ref(&layer), &config, None);
     manifest.media_type = Some(OCI_IMAGE_MEDIA_TYPE.into());
-    let manifest = serde_json::to_vec(&manifest)?;
-    // The tag may be moved at any moment, so the registry is not asked where it leads.
-    let pinned = digest(&manifest);
+    let manifest = Blob::new(OCI_IMAGE_MEDIA_TYPE, serde_json::to_vec(&manifest)?);
 
     let registry = Registry::open(&reference, RegistryOperation::Push, plain_http).await?;
-    for blob in [layer.data, config.data] {
-        let digest = digest(&blob);
-        let pushed = registry.client.push_blob(&reference, blob, &digest).await;
-        pushed.map_err(|error| registry.explain(error))?;
+    for blob in [Blob::new(LAYER, layer.data), Blob::new(CONFIG, config.data)] {
+        registry.push_blob(&reference, &blob).await?;
     }
-    let media_type = HeaderValue::from_static(OCI_IMAGE_MEDIA_TYPE);
-    let pushed = registry
-        .client
-        .push_manifest_raw(&reference, manifest, media_type)
-        .await;
-    pushed.map_err(|error| registry.explain(error))?;
+    registry.push_manifest(&reference, &manifest).await?;
+    // The tag may be moved at any moment, so the registry is not asked where it leads.
+    let pinned = manifest.digest;
     Ok(format!(
         "oci://{}/{}@{pinned}",
         reference.registry(),

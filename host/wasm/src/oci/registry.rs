@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use docker_credential::DockerCredential;
+use http::HeaderValue;
 use oci_client::client::{ClientConfig, ClientProtocol};
 use oci_client::errors::OciDistributionError;
 use oci_client::secrets::RegistryAuth;
@@ -12,13 +13,14 @@ use oci_client::{Client, Reference, RegistryOperation};
 use reqwest::StatusCode;
 use reqwest::redirect::Policy;
 
+use super::blob::Blob;
 use super::docker::{self, Found};
 use super::oauth;
 
 /// The media type of the layer that holds the component.
 pub const LAYER: &str = "application/wasm";
 
-/// How long a whole pull or push may take.
+/// How long a guest's whole pull or push may take, and each step of an image's but the upload.
 const TIMEOUT: Duration = Duration::from_secs(120);
 
 pub struct Registry {
@@ -56,6 +58,8 @@ impl Registry {
         };
         let config = ClientConfig {
             protocol,
+            // Registries differ in which chunks they take, and all take a blob in one piece.
+            use_monolithic_push: true,
             ..ClientConfig::default()
         };
         let registry = Self {
@@ -69,6 +73,23 @@ impl Registry {
             .await;
         accepted.map_err(|error| registry.explain(error))?;
         Ok(registry)
+    }
+
+    pub async fn push_blob(&self, repository: &Reference, blob: &Blob) -> Result<()> {
+        let pushed = self
+            .client
+            .push_blob(repository, blob.bytes.clone(), &blob.digest)
+            .await;
+        pushed.map(drop).map_err(|error| self.explain(error))
+    }
+
+    pub async fn push_manifest(&self, reference: &Reference, manifest: &Blob) -> Result<()> {
+        let media_type = HeaderValue::from_static(manifest.media_type);
+        let pushed = self
+            .client
+            .push_manifest_raw(reference, manifest.bytes.clone(), media_type)
+            .await;
+        pushed.map(drop).map_err(|error| self.explain(error))
     }
 
     pub fn explain(&self, error: OciDistributionError) -> anyhow::Error {
@@ -99,8 +120,12 @@ pub fn parse(reference: &str) -> Result<Reference> {
 }
 
 pub async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let bound = humantime::format_duration(TIMEOUT);
-    tokio::time::timeout(TIMEOUT, work)
+    within(TIMEOUT, work).await
+}
+
+pub async fn within<T>(timeout: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let bound = humantime::format_duration(timeout);
+    tokio::time::timeout(timeout, work)
         .await
         .map_err(|_| anyhow!("the registry did not answer within {bound}"))?
 }
