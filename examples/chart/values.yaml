@@ -4,3 +4,5 @@ guest: examples/chart/shop.wasm
 schema: 2
 # It can grow, and never shrinks.
 shards: 1
+# Whether an uninstall deletes the claims. Flux uninstalls a release whose install has failed, so it is off.
+deleteData: false

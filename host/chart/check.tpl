@@ -76,6 +76,14 @@ empty value is what an unset chart value leaves, so it fails. No error shows a v
   {{- include "windlass/check-pattern" (concat . (list `^[^/%[:cntrl:]]+$` "a name that holds no `/`, `%` or line break")) -}}
 {{- end -}}
 
+{{- define "windlass/check-object-name" -}}
+  {{- include "windlass/check-pattern" (concat . (list `^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$` "an object's name")) -}}
+{{- end -}}
+
+{{- define "windlass/check-namespace" -}}
+  {{- include "windlass/check-pattern" (concat . (list `^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$` "a namespace")) -}}
+{{- end -}}
+
 {{- define "windlass/check-selector" -}}
   {{- include "windlass/check-text" . -}}
   {{- if regexMatch `!=\s*(,|$)` (index . 2) -}}

@@ -71,7 +71,7 @@ numbered.
     {{- range $index, $item := $value -}}
       {{- include "windlass/check-unique" (list $at (printf "%s[%d]" $path $index) $item) -}}
     {{- end -}}
-  {{- else if and (kindIs "map" $value) (not (regexMatch `^(values|pod|resources)$|\.merge$` $path)) -}}
+  {{- else if and (kindIs "map" $value) (not (regexMatch `^(values|pod|resources|labels|annotations)$|\.merge$` $path)) -}}
     {{- $seen := dict -}}
     {{- range $key, $field := $value -}}
       {{- $below := trimPrefix "." (print $path "." (regexReplaceAll "\ufdd0[0-9]+" $key "")) -}}

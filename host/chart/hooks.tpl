@@ -13,36 +13,52 @@ an error names.
   {{- $chart := .chart -}}
   {{- $hooks := dict -}}
   {{- range $path, $_ := $chart.Files.Glob "hooks/*.{yaml,yml}" -}}
-    {{- include "windlass/read-file" (dict "chart" $chart "path" $path "hooks" $hooks) -}}
+    {{- if not (regexMatch `^hooks/_defaults\.ya?ml$` $path) -}}
+      {{- include "windlass/read-file" (dict "chart" $chart "path" $path "hooks" $hooks) -}}
+    {{- end -}}
   {{- end -}}
   {{- if $hooks -}}
-    {{- $settings := dict -}}
+    {{- $defaults := dict -}}
+    {{- include "windlass/read-defaults" (dict "chart" $chart "into" $defaults) -}}
+    {{- $settings := dict "anchor" (include "windlass/anchor-name" $chart) -}}
     {{- $image := default (dict "repository" "windlass" "tag" "WINDLASS_VERSION") .image -}}
     {{- include "windlass/read-settings" (dict "chart" $chart "key" .settings "image" $image "into" $settings) -}}
+
+    {{- $all := list -}}
     {{- $results := dict -}}
     {{- range $hook := $hooks -}}
-      {{- include "windlass/read-hook" $hook -}}
-      {{- include "windlass/jobs" (dict "hook" $hook "settings" $settings "results" $results) -}}
+      {{- include "windlass/read-hook" (set $hook "defaults" $defaults) -}}
+      {{- $_ := set $hook "added" list -}}
+      {{- include "windlass/add-remover" (dict "hook" $hook "results" $results) -}}
+      {{- include "windlass/add-keeper" $hook -}}
+      {{- $all = concat $all (list $hook) $hook.added -}}
+    {{- end -}}
+    {{- include "windlass/plan-turns" (dict "chart" $chart "hooks" $all "anchor" $settings.anchor) -}}
+
+    {{- range $hook := $all -}}
+      {{- include "windlass/objects" (dict "hook" $hook "settings" $settings) -}}
+    {{- end -}}
+    {{- if not (include "windlass/is-alone" $chart) -}}
+      {{- include "windlass/anchor" (dict "chart" $chart "hooks" $hooks "defaults" $defaults "settings" $settings) -}}
     {{- end -}}
   {{- end -}}
   {{- include "windlass/check-none-left-out" (dict "chart" $chart "hooks" $hooks) -}}
 {{- end -}}
 
 {{/*
-Checks what is `written` of a hook, and adds to the hook all that its Job is made from: `command`, `flags`, `values`,
-`files`, `rules`, `phases`, `weight`, `seconds`, `retries` and perhaps `ttl`.
+Checks what is `written` of a hook, and adds to the hook all that its objects are made from: `namespace`, `command`,
+`flags`, `values`, `files`, `rules`, `phases`, `weight`, `seconds`, `retries`, `objectName`, `runs`, and perhaps `account`
+and `ttl`.
 */}}
 {{- define "windlass/read-hook" -}}
   {{- $written := .written -}}
-  {{- $known := list "name" "phases" "weight" "timeout" "retries" "ttl" "steps" "script" "ledger" "migrations" "guest" "task" "from" "to" "values" "files" "secret" "allow" "into" "pod" "resources" -}}
+  {{- $known := list "name" "phases" "weight" "timeout" "retries" "ttl" "steps" "script" "ledger" "migrations" "guest" "task" "from" "to" "values" "files" "secret" "allow" "into" "pod" "resources" "labels" "annotations" "namespace" "serviceAccount" -}}
   {{- include "windlass/check-keys" (list .at "the hook" $written $known) -}}
-  {{- range $key := list "values" "pod" "resources" -}}
-    {{- if hasKey $written $key -}}
-      {{- include "windlass/check-kind" (list $.at $key (get $written $key) "map") -}}
-    {{- end -}}
+  {{- if hasKey $written "values" -}}
+    {{- include "windlass/check-kind" (list .at "values" $written.values "map") -}}
   {{- end -}}
-  {{- include "windlass/check-keys" (list .at "`pod`" (default dict $written.pod) (list "metadata" "spec")) -}}
-  {{- include "windlass/check-keys" (list .at "`resources`" (default dict $written.resources) (list "requests" "limits")) -}}
+  {{- include "windlass/check-pod" . -}}
+  {{- include "windlass/apply-defaults" . -}}
   {{- $_ := set . "flags" list -}}
   {{- $_ := set . "files" dict -}}
   {{- $_ := set . "rules" list -}}
@@ -55,6 +71,28 @@ Checks what is `written` of a hook, and adds to the hook all that its Job is mad
   {{- if hasKey $written "into" -}}
     {{- include "windlass/read-into" . -}}
   {{- end -}}
+  {{- $_ := set . "objectName" (include "windlass/object-name" .) -}}
+  {{- include "windlass/plan-runs" . -}}
+{{- end -}}
+
+{{/*
+Reads a hook that the library makes for one of the chart's, and appends it to that one's `added`. Takes a list of the
+chart's hook, a word for the purpose, and what is written of the new one.
+*/}}
+{{- define "windlass/add-hook" -}}
+  {{- $hook := index . 0 -}}
+  {{- /* What lets the hook's own pod reach the apiserver, or pass a quota or a policy, is needed here too. */ -}}
+  {{- $shared := pick $hook.written "pod" "resources" "timeout" "retries" "labels" "annotations" -}}
+  {{- $written := merge (index . 2) (deepCopy $shared) (dict "namespace" $hook.namespace) -}}
+  {{- $_ := set $written "serviceAccount" $hook.account -}}
+  {{- /* An account that only the pod names has the hook's rights, and not these. */ -}}
+  {{- $_ = unset (default dict ($written.pod).spec) "serviceAccountName" -}}
+  {{- $added := dict "name" (print $hook.name "/" (index . 1)) "written" $written "isAdded" true -}}
+  {{- range $key := list "chart" "at" "defaults" -}}
+    {{- $_ := set $added $key (get $hook $key) -}}
+  {{- end -}}
+  {{- include "windlass/read-hook" $added -}}
+  {{- $_ = set $hook "added" (append $hook.added $added) -}}
 {{- end -}}
 
 {{- define "windlass/read-timing" -}}

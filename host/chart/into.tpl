@@ -6,7 +6,7 @@
   {{- include "windlass/check-keys" (list .at "`into`" $into (list "configMap" "secret" "key" "labels")) -}}
   {{- $holder := include "windlass/one-of" (list .at "`into`" $into (list "configMap" "secret")) -}}
   {{- $name := get $into $holder -}}
-  {{- include "windlass/check-pattern" (list .at (print "into." $holder) $name `^[a-z0-9]([-.a-z0-9]{0,251}[a-z0-9])?$` "an object's name") -}}
+  {{- include "windlass/check-object-name" (list .at (print "into." $holder) $name) -}}
   {{- $flags := list "--into" (printf "%s/%s" (lower $holder) $name) -}}
   {{- if hasKey $into "key" -}}
     {{- include "windlass/check-pattern" (list .at "into.key" $into.key `^[-._a-zA-Z0-9]{1,100}$` "a key, such as values.yaml") -}}
@@ -24,7 +24,7 @@
   {{- $_ := set . "result" (dict "resource" (print (lower $holder) "s") "name" $name "key" (default "values.yaml" $into.key)) -}}
 
   {{- /* The result is applied, and an apply has the name in its URL, so even its `create` can be limited by name. */ -}}
-  {{- $rule := dict "resource" .result.resource "namespace" .chart.Release.Namespace "names" (list $name) "verbs" (list "create" "patch") "isApplied" true -}}
+  {{- $rule := dict "resource" .result.resource "namespace" .namespace "names" (list $name) "verbs" (list "create" "patch") "isApplied" true -}}
   {{- $_ := set . "rules" (append .rules $rule) -}}
 
   {{- /* A rollback runs the hooks of the revision that it returns to, and so brings back that one's result. */ -}}
@@ -36,20 +36,28 @@
 {{- end -}}
 
 {{/*
-If the `hook` is a helper, adds its result to the chart's `results`, and the hook that removes it after an uninstall
-`into` a dict. That takes a Job, since the object may hold other people's keys.
+If the `hook` is a helper, adds its result to the chart's `results`, and adds a hook that removes it after an
+uninstall. That takes a Job, since the object may hold other people's keys.
 */}}
 {{- define "windlass/add-remover" -}}
   {{- with $result := .hook.result -}}
     {{- $place := printf "the key %s of %s/%s" $result.key $result.resource $result.name -}}
+    {{- if ne $.hook.namespace $.hook.chart.Release.Namespace -}}
+      {{- $place = printf "%s in %s" $place $.hook.namespace -}}
+    {{- end -}}
     {{- with get $.results $place -}}
       {{- fail (printf "%s: the hook %s stores its result under %s, as %s in %s does; give one another `into.key`" $.hook.at $.hook.name $place .name .at) -}}
     {{- end -}}
     {{- $_ := set $.results $place (pick $.hook "name" "at") -}}
-    {{- $_ := set $.into "remove-result" (dict
+    {{- $written := dict
       "phases" (list "post-delete") "weight" (add1 (max 0 $.hook.weight))
       "guest" "steps" "task" "remove-result" "values" $result
       "allow" (list (dict "resource" $result.resource "name" $result.name "verbs" (list "get" "patch" "delete")))
-    ) -}}
+    -}}
+    {{- /* An existing account may be the chart's own, which has gone by then. So this is the last that happens before. */ -}}
+    {{- if $.hook.account -}}
+      {{- $written = merge (dict "phases" (list "pre-delete") "weight" 999999999) $written -}}
+    {{- end -}}
+    {{- include "windlass/add-hook" (list $.hook "remove-result" $written) -}}
   {{- end -}}
 {{- end -}}

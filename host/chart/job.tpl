@@ -1,35 +1,48 @@
-{{/* The objects of one hook: its account, its RBAC, the Secret with its input, and its Job. They share one name. */}}
-
 {{/*
-Prints those of a `hook`, and of the hooks that the library adds for it. Takes the `settings` too, and the `results`
-that the chart's other helpers store.
+The objects of one hook. Its account, its RBAC and the Secret with its input share one name, which is the same in every
+revision. Each of its runs has a Job, whose name begins with that one.
 */}}
-{{- define "windlass/jobs" -}}
-  {{- $added := dict -}}
-  {{- include "windlass/add-remover" (dict "hook" .hook "results" .results "into" $added) -}}
-  {{- include "windlass/add-keeper" (dict "hook" .hook "into" $added) -}}
-  {{- include "windlass/job" . -}}
-  {{- range $purpose, $written := $added -}}
-    {{- /* What lets the hook's own pod reach the apiserver, or pass a quota, is needed here too. */ -}}
-    {{- $written = merge $written (deepCopy (pick $.hook.written "pod" "resources" "timeout" "retries")) -}}
-    {{- /* An account that the pod names has the hook's rights, and not these. */ -}}
-    {{- $_ := unset (default dict ($written.pod).spec) "serviceAccountName" -}}
-    {{- $hook := dict "chart" $.hook.chart "at" $.hook.at "name" (print $.hook.name "/" $purpose) "written" $written -}}
-    {{- include "windlass/read-hook" $hook -}}
-    {{- include "windlass/job" (dict "hook" $hook "settings" $.settings) -}}
+
+{{/* Prints those of a `hook`, given the `settings`. */}}
+{{- define "windlass/objects" -}}
+  {{- $hook := .hook -}}
+  {{- $metadata := deepCopy .settings.metadata -}}
+  {{- include "windlass/add-metadata" (dict "at" $hook.defaults.at "given" $hook.defaults.written "into" $metadata) -}}
+  {{- include "windlass/add-metadata" (dict "at" $hook.at "given" $hook.written "into" $metadata) -}}
+  {{- $_ := set $metadata "name" $hook.objectName -}}
+  {{- $_ = set $metadata.labels "windlass.dev/job" $hook.objectName -}}
+
+  {{- $input := dict -}}
+  {{- include "windlass/input" (dict "hook" $hook "settings" .settings "into" $input) -}}
+  {{- $support := dict "objects" list -}}
+  {{- if not $hook.account -}}
+    {{- include "windlass/account" (dict "hook" $hook "into" $support) -}}
+  {{- end -}}
+  {{- /* The retry of an install may leave a hook no run. */ -}}
+  {{- range $object := ternary list (append $support.objects $input.secret) (empty $hook.runs) -}}
+    {{- if $hook.phases -}}
+      {{- include "windlass/mark-support" (list $object $hook) -}}
+    {{- end -}}
+    {{- include "windlass/print" (list $object $metadata) -}}
+  {{- end -}}
+
+  {{- range $occasion, $run := $hook.runs -}}
+    {{- $pod := dict -}}
+    {{- $args := concat $input.args $run.flags (list "--job" $hook.objectName) -}}
+    {{- include "windlass/pod" (dict "hook" $hook "settings" $.settings "args" $args "items" $input.items "into" $pod) -}}
+    {{- $made := dict "hook" $hook "run" $run "pod" $pod "input" $input -}}
+    {{- include (ternary "windlass/test-pod" "windlass/job" (eq $occasion "test")) $made -}}
+    {{- include "windlass/merge" (list $made.object.metadata (dict "namespace" $hook.namespace "annotations" (dict "windlass.dev/source" $hook.at))) -}}
+    {{- include "windlass/print" (list $made.object $metadata) -}}
+    {{- if and (not $hook.phases) (not (include "windlass/is-alone" $hook.chart)) -}}
+      {{- include "windlass/rollback-objects" (dict "hook" $hook "job" $made.object.metadata.name "settings" $.settings) -}}
+    {{- end -}}
   {{- end -}}
 {{- end -}}
 
-{{/* Prints those of one `hook`, given the `settings`. */}}
-{{- define "windlass/job" -}}
+{{/* Puts the `objects` that give a `hook` its rights `into` a dict: its account, and a role and a binding for each scope. */}}
+{{- define "windlass/account" -}}
   {{- $hook := .hook -}}
-  {{- $namespace := $hook.chart.Release.Namespace -}}
-  {{- $input := dict -}}
-  {{- include "windlass/input" (dict "hook" $hook "settings" .settings "into" $input) -}}
-  {{- $name := include "windlass/name" (dict "hook" $hook "settings" .settings "input" $input) -}}
-
-  {{- $objects := list (dict "apiVersion" "v1" "kind" "ServiceAccount" "metadata" (dict "namespace" $namespace)) -}}
-  {{- $policyRules := dict -}}
   {{- $rules := $hook.rules -}}
   {{- /* A scale hides who owns the replicas, so windlass can hand them back to Helm only by a patch of the object itself. */ -}}
   {{- range $rule := $hook.rules -}}
@@ -37,7 +50,13 @@ that the chart's other helpers store.
       {{- $rules = append $rules (set (omit $rule "subresource" "verbs") "verbs" (list "patch")) -}}
     {{- end -}}
   {{- end -}}
+  {{- range $run := $hook.runs -}}
+    {{- $rules = concat $rules $run.rules -}}
+  {{- end -}}
+  {{- $policyRules := dict -}}
   {{- include "windlass/policy-rules" (dict "rules" $rules "into" $policyRules) -}}
+
+  {{- $objects := list (dict "apiVersion" "v1" "kind" "ServiceAccount" "metadata" (dict "namespace" $hook.namespace)) -}}
   {{- range $within, $rules := $policyRules -}}
     {{- $group := "rbac.authorization.k8s.io" -}}
     {{- $kind := ternary "ClusterRole" "Role" (empty $within) -}}
@@ -45,119 +64,93 @@ that the chart's other helpers store.
     {{- $objects = append $objects (dict "apiVersion" (print $group "/v1") "kind" $kind "metadata" $place "rules" $rules) -}}
     {{- $objects = append $objects (dict
       "apiVersion" (print $group "/v1") "kind" (print $kind "Binding") "metadata" (deepCopy $place)
-      "roleRef" (dict "apiGroup" $group "kind" $kind "name" $name)
-      "subjects" (list (dict "kind" "ServiceAccount" "name" $name "namespace" $namespace))
+      "roleRef" (dict "apiGroup" $group "kind" $kind "name" $hook.objectName)
+      "subjects" (list (dict "kind" "ServiceAccount" "name" $hook.objectName "namespace" $hook.namespace))
     ) -}}
   {{- end -}}
-  {{- $objects = append $objects $input.secret -}}
-
-  {{- $pod := dict -}}
-  {{- $args := concat $input.args (list "--job" $name) -}}
-  {{- include "windlass/pod" (dict "hook" $hook "settings" .settings "name" $name "args" $args "items" $input.items "into" $pod) -}}
-  {{- /* Helm gives a hook its timeout once. Nothing waits for any other Job, so each of its attempts has that long. */ -}}
-  {{- $attempts := ternary (add1 $hook.retries) 1 (empty $hook.phases) -}}
-  {{- $spec := dict "backoffLimit" $hook.retries "activeDeadlineSeconds" (mul $attempts $hook.seconds) "template" $pod -}}
-  {{- with $hook.ttl -}}
-    {{- $_ := set $spec "ttlSecondsAfterFinished" . -}}
-  {{- end -}}
-  {{- $objects = append $objects (dict
-    "apiVersion" "batch/v1" "kind" "Job"
-    "metadata" (dict "namespace" $namespace "annotations" (dict "windlass.dev/source" $hook.at))
-    "spec" $spec
-  ) -}}
-
-  {{- range $object := $objects -}}
-    {{- include "windlass/merge" (list $object.metadata (dict "name" $name "labels" (dict "windlass.dev/job" $name))) -}}
-    {{- if $hook.phases -}}
-      {{- /* The Job comes after the rest. If it fails it stays, for its log. */ -}}
-      {{- $isJob := eq $object.kind "Job" -}}
-      {{- include "windlass/merge" (list $object.metadata (dict "annotations" (dict
-        "helm.sh/hook" (join "," $hook.phases)
-        "helm.sh/hook-weight" (toString (sub $hook.weight (ternary 0 1 $isJob)))
-        "helm.sh/hook-delete-policy" (print "hook-succeeded,before-hook-creation" (ternary "" ",hook-failed" $isJob))
-      ))) -}}
-    {{- end -}}
-    {{- include "windlass/print" $object -}}
-  {{- end -}}
+  {{- $_ := set .into "objects" $objects -}}
 {{- end -}}
 
-{{/* Puts the container's `args`, the `secret` that they refer to, and its `items` in the volume `into` a dict. */}}
-{{- define "windlass/input" -}}
+{{/* Makes an object one of Helm's hooks, which comes before the Jobs that need it. Takes a list of the object and the hook. */}}
+{{- define "windlass/mark-support" -}}
+  {{- $object := index . 0 -}}{{- $hook := index . 1 -}}
+  {{- $phases := list -}}
+  {{- range $run := $hook.runs -}}
+    {{- $phases = concat $phases $run.phases -}}
+  {{- end -}}
+  {{- /* Before 3.19, Helm leaves these when a Job fails. An uninstall removes them if it makes them once more. Any other
+  namespace may have gone by then, and would fail it. */ -}}
+  {{- $isLeftOnFailure := semverCompare "<3.19.0-0" $hook.chart.Capabilities.HelmVersion.Version -}}
+  {{- if and $isLeftOnFailure (has (get $object.metadata "namespace") (list "" $hook.chart.Release.Namespace)) -}}
+    {{- $phases = uniq (append $phases "pre-delete") -}}
+  {{- end -}}
+  {{- include "windlass/mark-hook" (list $object $phases (sub $hook.weight 1) "hook-succeeded,before-hook-creation,hook-failed") -}}
+{{- end -}}
+
+{{/* Takes a list of an object, and its phases, its weight and its delete policy as one of Helm's hooks. */}}
+{{- define "windlass/mark-hook" -}}
+  {{- $marks := dict "helm.sh/hook" (join "," (index . 1)) "helm.sh/hook-weight" (toString (index . 2)) "helm.sh/hook-delete-policy" (index . 3) -}}
+  {{- include "windlass/merge" (list (index . 0).metadata (dict "annotations" $marks)) -}}
+{{- end -}}
+
+{{/* Takes a `hook`, one `run`, its `pod` and its `input`. Adds the Job as `object`. */}}
+{{- define "windlass/job" -}}
   {{- $hook := .hook -}}
-  {{- $release := $hook.chart.Release -}}
-
-  {{- /* The pod needs time to start, and the run to report a wait that has expired. */ -}}
-  {{- $deadline := sub $hook.seconds (min 30 (div $hook.seconds 5)) -}}
-  {{- $longestWait := sub $deadline (min 30 (div $deadline 5)) -}}
-  {{- /* This flag comes first, so that it is the one that a windlass which knows too few of them names. */ -}}
-  {{- $args := concat $hook.command (list "--needs-windlass=WINDLASS_VERSION") $hook.flags (list
-    "--release" $release.Name "-n" $release.Namespace "--hook" (include "windlass/identity" $hook | replace "$" "$$")
-    "-f" "/etc/windlass/values.json"
-    "--deadline" (print $deadline "s") "--wait-timeout" (print $longestWait "s") "--retry-for" "30s"
-  ) -}}
-
-  {{- /* Helm strips `<no value>` from what it renders, so a text that holds those words has them escaped. */ -}}
-  {{- $texts := dict "values.json" (toRawJson $hook.values | replace "<no value>" `\u003cno value>`) -}}
-  {{- if $hook.ceiling -}}
-    {{- $_ := set $texts "allow.json" (toRawJson $hook.ceiling) -}}
-    {{- $args = concat $args (list "--allow" "/etc/windlass/allow.json") -}}
+  {{- /* Helm gives a hook its timeout once. Any other Job may have that long for each of its attempts. */ -}}
+  {{- $attempts := ternary (add1 $hook.retries) 1 (empty $hook.phases) -}}
+  {{- $spec := dict "backoffLimit" $hook.retries "activeDeadlineSeconds" (add .run.waits (mul $attempts $hook.seconds)) "template" .pod -}}
+  {{- /* A pod that a drain has evicted is no failed attempt, unless the hook must never start twice. */ -}}
+  {{- $startsOnce := and (hasKey $hook.written "retries") (eq $hook.retries 0) -}}
+  {{- if and (not $startsOnce) (eq (toString .pod.spec.restartPolicy) "Never") -}}
+    {{- $disrupted := dict "action" "Ignore" "onPodConditions" (list (dict "type" "DisruptionTarget" "status" "True")) -}}
+    {{- $_ := set $spec "podFailurePolicy" (dict "rules" (list $disrupted)) -}}
   {{- end -}}
-  {{- $items := list -}}
-  {{- $bytes := 0 -}}
-  {{- range $key, $text := $texts -}}
-    {{- $items = append $items (dict "key" $key "path" $key) -}}
-    {{- $bytes = add $bytes (len $text) -}}
+  {{- /* Flux takes a failed Job that has gone before it looks for one that has succeeded. */ -}}
+  {{- with $hook.ttl -}}
+    {{- $_ := set $spec "ttlSecondsAfterFinished" (max . 300 (default 0 $.run.staysFor)) -}}
   {{- end -}}
-  {{- $secret := dict "apiVersion" "v1" "kind" "Secret" "metadata" (dict "namespace" $release.Namespace) "stringData" $texts -}}
 
-  {{- if $hook.files -}}
-    {{- $data := dict -}}
-    {{- range $path, $contents := $hook.files -}}
-      {{- $key := print "file-" (len $data) -}}
-      {{- $_ := set $data $key (b64enc $contents) -}}
-      {{- $items = append $items (dict "key" $key "path" (print "files/" $path)) -}}
-      {{- $bytes = add $bytes (len $contents) -}}
+  {{- $annotations := dict -}}
+  {{- $job := dict "apiVersion" "batch/v1" "kind" "Job" "metadata" (dict "name" .run.name "annotations" $annotations) "spec" $spec -}}
+  {{- if $hook.phases -}}
+    {{- /* If it fails it stays, for its log. */ -}}
+    {{- $_ := set $annotations "helm.sh/hook-output-log-policy" "hook-failed" -}}
+    {{- if .run.isOfFirstInstall -}}
+      {{- $_ := set $annotations "windlass.dev/first-install" "true" -}}
     {{- end -}}
-    {{- $_ := set $secret "data" $data -}}
-    {{- $args = concat $args (list "--files" "/etc/windlass/files") -}}
+    {{- include "windlass/mark-hook" (list $job .run.phases $hook.weight "hook-succeeded,before-hook-creation") -}}
+  {{- else -}}
+    {{- /* A Job cannot be changed, so it is named after its content, and after the library's version. */ -}}
+    {{- $content := list "windlass/" $spec (omit .input.secret "metadata") $hook.rules -}}
+    {{- $_ := set $job.metadata "name" (print .run.name "-" (toJson $content | sha256sum | trunc 8)) -}}
+    {{- /* Where drift is corrected, a Job that its ttl has removed would be made again without end. */ -}}
+    {{- if $hook.ttl -}}
+      {{- $_ := set $annotations "helm.toolkit.fluxcd.io/driftDetection" "disabled" -}}
+      {{- $_ = set $annotations "argocd.argoproj.io/hook" "Sync" -}}
+    {{- end -}}
   {{- end -}}
-  {{- if gt $bytes 1048576 -}}
-    {{- fail (printf "%s: its values and files take %d bytes, and a Secret holds 1048576; compress the files with xz, or split the hook" $hook.at $bytes) -}}
-  {{- end -}}
-  {{- /* A client-side apply, which is Argo CD's default, copies an object into an annotation of at most 256 KiB. */ -}}
-  {{- if gt $bytes 131072 -}}
-    {{- $_ := set $secret.metadata "annotations" (dict "argocd.argoproj.io/sync-options" "ServerSideApply=true") -}}
-  {{- end -}}
+  {{- $_ := set . "object" $job -}}
+{{- end -}}
 
-  {{- $_ := set .into "args" $args -}}
-  {{- $_ := set .into "items" $items -}}
-  {{- $_ := set .into "secret" $secret -}}
+{{/* As `windlass/job`, for the `test` phase. Helm 3 removes a hook before it reads the log, so this Pod stays. */}}
+{{- define "windlass/test-pod" -}}
+  {{- $pod := set (set .pod "apiVersion" "v1") "kind" "Pod" -}}
+  {{- $_ := set $pod.spec "activeDeadlineSeconds" .hook.seconds -}}
+  {{- if .hook.retries -}}
+    {{- $_ := set $pod.spec "restartPolicy" "OnFailure" -}}
+  {{- end -}}
+  {{- include "windlass/mark-hook" (list $pod .run.phases .hook.weight "before-hook-creation") -}}
+  {{- $_ = set $pod.metadata.annotations "helm.sh/hook-output-log-policy" "hook-failed" -}}
+  {{- $_ = set . "object" $pod -}}
 {{- end -}}
 
 {{/*
-Prints which of its release's hooks a hook is, such as `charts/queue/hooks/migrate`. That stays the same from revision
-to revision, whatever the hook holds and whatever the top chart is called.
+Prints the objects of a hook that removes the `job` of a `hook` with no phases, before a rollback to this revision. Up to
+4.1, Helm fails a rollback that finds an object which the revision that it leaves does not have.
 */}}
-{{- define "windlass/identity" -}}
-  {{- $subchart := splitList "/" .chart.Template.BasePath | rest | initial -}}
-  {{- concat $subchart (list "hooks" .name) | join "/" -}}
-{{- end -}}
-
-{{/*
-Prints the name of a hook's objects. Its hash keeps it apart among subcharts, aliases, releases and namespaces, however
-much of the rest is cut. A Job cannot be changed, so one that is no hook is named after its content too, and
-after the library's version.
-*/}}
-{{- define "windlass/name" -}}
-  {{- $chart := .hook.chart -}}
-  {{- $identity := list $chart.Release.Namespace $chart.Release.Name $chart.Template.BasePath .hook.name -}}
-  {{- if not .hook.phases -}}
-    {{- $identity = concat $identity (list "windlass/" .hook.written .settings .input) -}}
-  {{- end -}}
-  {{- $words := regexReplaceAll `[^a-z0-9]+` (lower (print (trunc 30 $chart.Release.Name) "-" .hook.name)) "-" -}}
-  {{- printf "%s-%s" (trimAll "-" (trunc 54 $words)) (toJson $identity | sha256sum | trunc 8) -}}
-{{- end -}}
-
-{{- define "windlass/print" -}}
-  {{- printf "\n---\n%s" (toYaml .) -}}
+{{- define "windlass/rollback-objects" -}}
+  {{- $step := dict "delete" (dict "resource" "jobs.batch" "name" .job) "onFailure" "warn" -}}
+  {{- $written := dict "phases" (list "pre-rollback") "steps" (list $step) -}}
+  {{- include "windlass/add-hook" (list .hook "rollback" $written) -}}
+  {{- include "windlass/objects" (dict "hook" (last .hook.added) "settings" .settings) -}}
 {{- end -}}

@@ -1,11 +1,11 @@
 {{/* Saving an object that moves from a template to a script's `ensure`, where the script runs too late to do so itself. */}}
 
 {{/*
-Helm prunes such an object between the `pre-upgrade` and the `post-upgrade` hooks. So if the `hook` is not among the
-former, this adds one `into` a dict that marks the object `keep`. Only the hook's rules tell which objects it may ensure.
+Helm prunes such an object between the `pre-upgrade` and the `post-upgrade` hooks. So if a hook is not among the
+former, this adds one that marks the object `keep`. Only the hook's rules tell which objects it may ensure.
 */}}
 {{- define "windlass/add-keeper" -}}
-  {{- $hook := .hook -}}
+  {{- $hook := . -}}
   {{- $release := $hook.chart.Release -}}
   {{- $ensures := false -}}
   {{- range $path, $text := $hook.files -}}
@@ -15,7 +15,7 @@ former, this adds one `into` a dict that marks the object `keep`. Only the hook'
   {{- if and $release.IsUpgrade $ensures (not (has "pre-upgrade" $hook.phases)) -}}
     {{- $verbsByObject := dict -}}
     {{- range $rule := $hook.rules -}}
-      {{- if and (has $rule.resource (list "secrets" "configmaps")) (has $rule.namespace (list "" $release.Namespace)) -}}
+      {{- if and (has $rule.resource (list "secrets" "configmaps")) (has $rule.namespace (list "" $hook.namespace)) -}}
         {{- $verbs := ternary (list "get" "create" "patch") $rule.verbs (has "*" $rule.verbs) -}}
         {{- if and (not $rule.names) (has "create" $verbs) (or (has "post-upgrade" $hook.phases) (not $hook.phases)) -}}
           {{- include "windlass/check-none-to-keep" (list $hook $rule.resource) -}}
@@ -31,7 +31,7 @@ former, this adds one `into` a dict that marks the object `keep`. Only the hook'
       {{- $resource := dir $object -}}{{- $name := base $object -}}
       {{- $found := dict -}}
       {{- if and (has "get" $verbs) (has "create" $verbs) -}}
-        {{- $found = lookup "v1" (ternary "Secret" "ConfigMap" (eq $resource "secrets")) $release.Namespace $name -}}
+        {{- $found = lookup "v1" (ternary "Secret" "ConfigMap" (eq $resource "secrets")) $hook.namespace $name -}}
       {{- end -}}
       {{- if include "windlass/may-be-pruned" (list $release $found) -}}
         {{- if not (has "patch" $verbs) -}}
@@ -43,7 +43,7 @@ former, this adds one `into` a dict that marks the object `keep`. Only the hook'
     {{- end -}}
   {{- end -}}
   {{- if $steps -}}
-    {{- $_ := set .into "keep" (dict "phases" (list "pre-upgrade") "steps" $steps) -}}
+    {{- include "windlass/add-hook" (list $hook "keep" (dict "phases" (list "pre-upgrade") "steps" $steps)) -}}
   {{- end -}}
 {{- end -}}
 
@@ -51,7 +51,7 @@ former, this adds one `into` a dict that marks the object `keep`. Only the hook'
 {{- define "windlass/check-none-to-keep" -}}
   {{- $hook := index . 0 -}}{{- $resource := index . 1 -}}
   {{- $release := $hook.chart.Release -}}
-  {{- range $found := (lookup "v1" (ternary "Secret" "ConfigMap" (eq $resource "secrets")) $release.Namespace "").items -}}
+  {{- range $found := (lookup "v1" (ternary "Secret" "ConfigMap" (eq $resource "secrets")) $hook.namespace "").items -}}
     {{- if include "windlass/may-be-pruned" (list $release $found) -}}
       {{- fail (printf "%s: Helm may delete %s/%s before this hook's `ensure` runs. Give the rule for %s the `name` of what the script ensures, or add `pre-upgrade` to `phases`" $hook.at $resource $found.metadata.name $resource) -}}
     {{- end -}}

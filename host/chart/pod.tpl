@@ -1,66 +1,8 @@
-{{/* The pod, and what the chart's values may say of it. */}}
-
-{{/*
-Reads `image`, `pullPolicy`, `resources` and `pod` from the values `into` a dict. `image` is the default. With a `key`,
-only that key of the values is read, and `global` is not.
-*/}}
-{{- define "windlass/read-settings" -}}
-  {{- $key := default "windlass" .key -}}
-  {{- $at := printf "the values of %s" .chart.Chart.Name -}}
-  {{- $given := default dict (get .chart.Values $key) -}}
-  {{- $global := ternary dict (default dict .chart.Values.global) (not (empty .key)) -}}
-  {{- include "windlass/check-keys" (list $at (printf "`%s`" $key) $given (list "image" "resources" "pod")) -}}
-
-  {{- $image := default dict $given.image -}}
-  {{- include "windlass/check-keys" (list $at (printf "`%s.image`" $key) $image (list "registry" "repository" "tag" "digest" "pullPolicy")) -}}
-  {{- $registry := coalesce $global.imageRegistry $image.registry .image.registry | default "" | toString | trimSuffix "/" -}}
-  {{- $reference := join "/" (compact (list $registry (default .image.repository $image.repository))) -}}
-  {{- with default .image.tag $image.tag -}}
-    {{- $reference = printf "%s:%s" $reference (trimAll `"` (toJson .)) -}}
-  {{- end -}}
-  {{- /* The default's digest would win over a tag that the values give. */ -}}
-  {{- with default (ternary .image.digest "" (empty $image.tag)) $image.digest -}}
-    {{- $reference = printf "%s@%v" $reference . -}}
-  {{- end -}}
-  {{- include "windlass/check-pattern" (list $at (print $key ".image") $reference `^[a-zA-Z0-9\[][-._:/@\]a-zA-Z0-9]*$` "the parts of an image's reference") -}}
-  {{- /* A tag is its owner's choice, so only one that names an older release says anything. The Job checks the rest. */ -}}
-  {{- if regexMatch `:v?0\.1\.[0-9]+(@|$)` $reference -}}
-    {{- fail (printf "%s: the image %s is older than the chart's library, windlass WINDLASS_VERSION; set `%s.image.tag`, or run `windlass init --image` with a newer one" $at $reference $key) -}}
-  {{- end -}}
-  {{- with $image.pullPolicy -}}
-    {{- include "windlass/check-choice" (list $at (print $key ".image.pullPolicy") . (list "Always" "IfNotPresent" "Never")) -}}
-  {{- end -}}
-
-  {{- /* Anything else, such as an account, a volume or a command, would hand the Job's rights to whoever sets values. */ -}}
-  {{- $pod := deepCopy (default dict $given.pod) -}}
-  {{- include "windlass/check-keys" (list $at (printf "`%s.pod`" $key) $pod (list "metadata" "spec")) -}}
-  {{- $allowed := dict
-    "metadata" (list "labels" "annotations")
-    "spec" (list "nodeSelector" "nodeName" "affinity" "tolerations" "topologySpreadConstraints" "priorityClassName" "schedulerName" "imagePullSecrets")
-  -}}
-  {{- range $part, $keys := $allowed -}}
-    {{- $_ := set $pod $part (default dict (get $pod $part)) -}}
-    {{- include "windlass/check-keys" (list $at (printf "`%s.pod.%s`" $key $part) (get $pod $part) $keys) -}}
-  {{- end -}}
-  {{- $pullSecrets := list -}}
-  {{- range $secret := concat (default list $global.imagePullSecrets) (default list $pod.spec.imagePullSecrets) -}}
-    {{- $pullSecrets = append $pullSecrets (ternary $secret (dict "name" $secret) (kindIs "map" $secret)) -}}
-  {{- end -}}
-  {{- if $pullSecrets -}}
-    {{- $_ := set $pod.spec "imagePullSecrets" (uniq $pullSecrets) -}}
-  {{- end -}}
-
-  {{- $resources := default dict $given.resources -}}
-  {{- include "windlass/check-keys" (list $at (printf "`%s.resources`" $key) $resources (list "requests" "limits")) -}}
-  {{- $_ := set .into "image" $reference -}}
-  {{- $_ := set .into "pullPolicy" $image.pullPolicy -}}
-  {{- $_ := set .into "resources" $resources -}}
-  {{- $_ := set .into "pod" $pod -}}
-{{- end -}}
+{{/* The pod of a hook. */}}
 
 {{/*
 Puts the Job's pod template `into` a dict. It meets the `restricted` standard and names no uid, which OpenShift assigns.
-Takes the `hook`, the `settings`, the Job's `name`, the container's `args`, and the `items` of the Secret.
+Takes the `hook`, the `settings`, the container's `args`, and the `items` of the Secret.
 */}}
 {{- define "windlass/pod" -}}
   {{- $identity := dict "runAsNonRoot" true "seccompProfile" (dict "type" "RuntimeDefault") -}}
@@ -74,9 +16,11 @@ Takes the `hook`, the `settings`, the Job's `name`, the container's `args`, and 
     {{- end -}}
   {{- end -}}
   {{- $resources := dict "requests" (dict "cpu" "10m" "memory" "64Mi") "limits" (dict "cpu" "200m" "memory" $memory) -}}
-  {{- include "windlass/merge" (list $resources .settings.resources) -}}
-  {{- include "windlass/merge" (list $resources (default dict .hook.written.resources)) -}}
-  {{- include "windlass/fit-resources" (dict "resources" $resources "given" (list .settings.resources .hook.written.resources)) -}}
+  {{- $given := concat .settings.resources (list .hook.defaults.written.resources .hook.written.resources) | compact -}}
+  {{- range $layer := $given -}}
+    {{- include "windlass/merge" (list $resources $layer) -}}
+  {{- end -}}
+  {{- include "windlass/fit-resources" (dict "resources" $resources "given" $given) -}}
 
   {{- $container := dict
     "name" "windlass"
@@ -91,26 +35,35 @@ Takes the `hook`, the `settings`, the Job's `name`, the container's `args`, and 
   {{- with .settings.pullPolicy -}}
     {{- $_ := set $container "imagePullPolicy" . -}}
   {{- end -}}
+  {{- /* With `OnFailure`, the Job controller kills the last attempt as it starts, and deletes the pod with its log. */ -}}
   {{- $_ := set .into "spec" (dict
-    "serviceAccountName" .name
-    "restartPolicy" (ternary "Never" "OnFailure" (eq .hook.retries 0))
+    "serviceAccountName" (default .hook.objectName .hook.account)
+    "restartPolicy" "Never"
     "securityContext" $identity
     "containers" (list $container)
-    "volumes" (list (dict "name" "input" "secret" (dict "secretName" .name "items" .items)))
+    "volumes" (list (dict "name" "input" "secret" (dict "secretName" .hook.objectName "items" .items)))
   ) -}}
-  {{- include "windlass/merge" (list .into .settings.pod) -}}
-  {{- include "windlass/merge" (list .into (default dict .hook.written.pod)) -}}
-  {{- include "windlass/merge" (list .into (dict "metadata" (dict "labels" (dict "windlass.dev/job" .name)))) -}}
 
-  {{- /* These take only strings, and `--set inject=false` gives a boolean. */ -}}
-  {{- range $map := compact (list .into.metadata.labels .into.metadata.annotations .into.spec.nodeSelector) -}}
-    {{- range $key, $value := $map -}}
-      {{- if kindIs "invalid" $value -}}
-        {{- $_ := unset $map $key -}}
-      {{- else if not (kindIs "string" $value) -}}
-        {{- $_ := set $map $key (toJson $value) -}}
-      {{- end -}}
+  {{- $layers := concat .settings.pod (list .hook.defaults.written.pod .hook.written.pod) | compact -}}
+  {{- $followed := dict -}}
+  {{- range $key, $value := .settings.followed -}}
+    {{- $isSet := false -}}
+    {{- range $layer := $layers -}}
+      {{- $isSet = or $isSet (hasKey (default dict $layer.spec) $key) -}}
     {{- end -}}
+    {{- if and $value (not $isSet) -}}
+      {{- $_ := set $followed $key $value -}}
+    {{- end -}}
+  {{- end -}}
+  {{- with .settings.globalPullSecrets -}}
+    {{- $_ := set $.into.spec "imagePullSecrets" (deepCopy .) -}}
+  {{- end -}}
+  {{- $own := dict "metadata" (dict "labels" (dict "windlass.dev/job" .hook.objectName)) -}}
+  {{- range $layer := concat (list (dict "spec" $followed)) $layers (list $own) -}}
+    {{- include "windlass/merge" (list $.into $layer) -}}
+  {{- end -}}
+  {{- range $map := compact (list .into.metadata.labels .into.metadata.annotations .into.spec.nodeSelector) -}}
+    {{- include "windlass/make-texts" $map -}}
   {{- end -}}
 {{- end -}}
 
@@ -123,7 +76,7 @@ default for the other gives way to it in `resources`.
   {{- $limits := default dict .resources.limits -}}
   {{- range $name := list "cpu" "memory" -}}
     {{- $isGiven := dict -}}
-    {{- range $given := compact $.given -}}
+    {{- range $given := $.given -}}
       {{- range $part, $amounts := $given -}}
         {{- if hasKey (default dict $amounts) $name -}}
           {{- $_ := set $isGiven $part true -}}

@@ -31,7 +31,7 @@ cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`
 {{/* Reads which objects a step or a rule is for, `into` a rule. */}}
 {{- define "windlass/read-reach" -}}
   {{- $written := .written -}}
-  {{- $home := .hook.chart.Release.Namespace -}}
+  {{- $home := .hook.namespace -}}
   {{- include "windlass/check-pattern" (list .at "resource" $written.resource `^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$` "`plural.group` in lower case, or `plural` for the core group") -}}
   {{- range $key := list "clusterWide" "optional" -}}
     {{- if hasKey $written $key -}}
@@ -60,7 +60,7 @@ cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`
     {{- if $written.clusterWide -}}
       {{- fail (printf "%s: `namespace` cannot go with `clusterWide`" .at) -}}
     {{- end -}}
-    {{- include "windlass/check-pattern" (list .at "namespace" $written.namespace `^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$` "a namespace") -}}
+    {{- include "windlass/check-namespace" (list .at "namespace" $written.namespace) -}}
     {{- $namespace = $written.namespace -}}
   {{- end -}}
 

@@ -81,7 +81,7 @@
   {{- end -}}
 
   {{- $rule := dict -}}
-  {{- $filled := include "windlass/fill-placeholders" (list .hook.chart.Release (omit $body "merge" "where")) | fromJson -}}
+  {{- $filled := include "windlass/fill-placeholders" (list .hook (omit $body "merge" "where")) | fromJson -}}
   {{- include "windlass/read-reach" (dict "hook" .hook "at" .at "written" $filled "into" $rule) -}}
 
   {{- $reads := list -}}
@@ -126,11 +126,11 @@
 
 {{/*
 Prints a map as JSON, with `${release}` and `${namespace}` replaced as the steps guest replaces them. Takes a list of the
-release and the map. JSON holds no raw NUL, so one can stand for an escaped `${` meanwhile.
+hook and the map. JSON holds no raw NUL, so one can stand for an escaped `${` meanwhile.
 */}}
 {{- define "windlass/fill-placeholders" -}}
-  {{- $release := index . 0 -}}
-  {{- toJson (index . 1) | replace "$${" "\x00" | replace "${release}" $release.Name | replace "${namespace}" $release.Namespace | replace "\x00" "${" -}}
+  {{- $hook := index . 0 -}}
+  {{- toJson (index . 1) | replace "$${" "\x00" | replace "${release}" $hook.chart.Release.Name | replace "${namespace}" $hook.namespace | replace "\x00" "${" -}}
 {{- end -}}
 
 {{/*

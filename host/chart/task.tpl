@@ -61,7 +61,7 @@
   {{- end -}}
   {{- include "windlass/check-name" (list .at "ledger.name" $ledger.name) -}}
   {{- range $resource, $name := dict "configmaps" $ledger.name "leases.coordination.k8s.io" (print "windlass-" $ledger.name) -}}
-    {{- $rule := dict "resource" $resource "namespace" $.chart.Release.Namespace "names" (list $name) "verbs" (list "get" "create" "patch") -}}
+    {{- $rule := dict "resource" $resource "namespace" $.namespace "names" (list $name) "verbs" (list "get" "create" "patch") -}}
     {{- $_ := set $ "rules" (append $.rules $rule) -}}
   {{- end -}}
 

@@ -89,7 +89,7 @@ fn the_example_chart_installs_migrates_and_uninstalls_with_helm_4() {
         "/api/v1/namespaces/shop/configmaps/south",
         &json!({"data": {"quotaGb": "50"}}),
     );
-    upgrade("--set shards=1").0.exited(0);
+    upgrade("--set shards=1,deleteData=true").0.exited(0);
     assert_eq!(
         (data(&lab, "south"), data(&lab, "shop-version")),
         (json!({"quota": "50Gi"}), json!({"version": "2"}))

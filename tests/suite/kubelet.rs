@@ -62,7 +62,8 @@ fn mount_secret(lab: &Lab, namespace: &str, source: &Value, folder: &Scratch) {
     }
 }
 
-fn report(lab: &Lab, job: &Value, succeeded: bool) {
+/// Ends a Job as the Job controller would.
+pub fn report(lab: &Lab, job: &Value, succeeded: bool) {
     let time = &job["metadata"]["creationTimestamp"];
     let condition = |kind| json!({"type": kind, "status": "True", "reason": "Test", "lastTransitionTime": time});
     let status = if succeeded {

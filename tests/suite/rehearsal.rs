@@ -62,7 +62,7 @@ fn the_readmes_hook_is_rehearsed_on_a_dump_with_pods_and_finalizers() {
     ]);
     rehearse(
         format!("uninstall --objects {dump} --sweep"),
-        &chart.render(""),
+        &chart.render("--set deleteData=true"),
     )
     .exits(0)
     .says("(shop/hooks/main.yaml)")

@@ -92,7 +92,7 @@ fn the_post_renderers_example_chart_goes_through_every_operation_as_predicted() 
     helm("plugin install helm-plugin").exits(0);
     lab.namespace("shop");
     let chart = format!(
-        "{} --post-renderer windlass --set guest={}",
+        "{} --post-renderer windlass --set deleteData=true,guest={}",
         crate::helm::example_chart(&home),
         *crate::helm::SHOP
     );

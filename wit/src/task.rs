@@ -17,8 +17,11 @@ use crate::json::parse_pointer;
 pub struct Input {
     /// The Helm release's name. It is empty if none was given, unless the task says that it needs one.
     pub release: String,
-    /// The release's namespace; for a migration, the ledger's.
+    /// The namespace that the task works in, which as a rule is the release's; for a migration, the ledger's.
     pub namespace: String,
+    /// The release's namespace, if that is another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub release_namespace: Option<String>,
     /// Which of the release's hooks this is, such as `charts/queue/hooks/migrate`. It is empty if none was given.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub hook: String,
@@ -40,6 +43,11 @@ impl Input {
             values,
             ..Self::default()
         }
+    }
+
+    /// The namespace that Helm's marks on the release's objects name.
+    pub fn namespace_of_release(&self) -> &str {
+        self.release_namespace.as_ref().unwrap_or(&self.namespace)
     }
 
     /// Drops all values but those under these top-level keys.

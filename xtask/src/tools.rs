@@ -31,11 +31,11 @@ pub const CONTROL_PLANE: Tools = Tools {
     probe: "for p in etcd kube-apiserver kube-controller-manager kubectl kustomize openssl; do command -v $p || exit 1; done; helm version --short | grep ^v4",
 };
 
-/// The Helm that hides hooks from a post-renderer.
+/// The oldest Helm that windlass claims. It hides hooks from a post-renderer, and leaves objects after a failed one.
 pub const HELM_3: Tools = Tools {
     name: "helm-3",
-    packages: &["kubernetes-helm=3"],
-    probe: "helm version --short | grep ^v3",
+    packages: &["kubernetes-helm=3.17"],
+    probe: "helm version --short | grep ^v3.17",
 };
 
 /// The Rust that builds the bundled guests. Only this very build gives the committed bytes.

@@ -1,3 +1,4 @@
+{{- if .Values.deleteData }}
 phases: [pre-delete]
 steps:
 - delete:
@@ -5,3 +6,4 @@ steps:
     all: true
     where: [{field: [metadata, name], numbered: 'data-${release}-'}]
     wait: false
+{{- end }}

@@ -9,11 +9,11 @@ use windlass_contract::task::Input;
 
 /// The author of a run's writes. With no `hook`, it applies as the manager that the write names.
 pub fn author(input: &Input, hook: Option<&str>) -> Author {
-    let release = shortened(&input.release, &input.namespace);
+    let release = shortened(&input.release, input.namespace_of_release());
     let prefix = format!("windlass:{release}:");
     Author {
         release: input.release.clone(),
-        namespace: input.namespace.clone(),
+        namespace: input.namespace_of_release().to_owned(),
         manager: hook.map(|hook| format!("{prefix}{}", shortened(hook, ""))),
         prefix,
         applies_whole_objects: false,
@@ -22,7 +22,7 @@ pub fn author(input: &Input, hook: Option<&str>) -> Author {
 
 /// A manager's name has at most 128 printable characters. This is the start of a name for a person to read, and a
 /// hash that keeps it apart, also from the same name `within` another place.
-fn shortened(name: &str, within: &str) -> String {
+pub fn shortened(name: &str, within: &str) -> String {
     let is_plain = |c: &char| c.is_ascii_alphanumeric() || "-._/".contains(*c);
     let start: String = name.chars().filter(is_plain).take(36).collect();
     let hash = Sha256::digest(format!("{within}/{name}"));

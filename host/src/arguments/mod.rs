@@ -5,5 +5,6 @@ pub mod bounds;
 pub mod input;
 mod into;
 pub mod task;
+pub mod turn;
 pub mod version;
 pub mod with;

@@ -9,6 +9,7 @@ use windlass_core::grant::ceiling::Ceiling;
 use crate::arguments::bounds::Bounds;
 use crate::arguments::input::Input;
 use crate::arguments::into::IntoFlags;
+use crate::arguments::turn::TurnFlags;
 use crate::arguments::version;
 use crate::arguments::with::With;
 use crate::call::builder::Call;
@@ -83,6 +84,9 @@ pub struct Running<More: Args> {
     /// Which of the release's hooks this is, such as hooks/crds: what it applies, and its ledger, belong to that hook
     #[arg(long, value_name = "NAME")]
     hook: Option<String>,
+    /// The release's namespace, if the hook works in another, which -n then gives
+    #[arg(long, value_name = "NAMESPACE")]
+    release_namespace: Option<String>,
     /// The Job whose pod this is: its own objects are spared, and a late RoleBinding is awaited
     #[arg(long, value_name = "NAME")]
     pub job: Option<String>,
@@ -95,6 +99,8 @@ pub struct Running<More: Args> {
     pub input: Input,
     #[command(flatten)]
     bounds: Bounds,
+    #[command(flatten)]
+    pub turn: TurnFlags,
 }
 
 impl<More: Args> TaskCommand<More> {
@@ -137,6 +143,7 @@ impl<More: Args> Running<More> {
         Ok(call
             .keep_secrets(self.keep_secrets)
             .with(self.hook.as_ref(), Call::hook_name)
+            .with(self.release_namespace.as_ref(), Call::release_namespace)
             .with(self.job.as_ref(), Call::in_job)
             .with(self.record.as_ref(), Call::record)
             .with(ceiling, Call::allow))

@@ -42,6 +42,7 @@ pub struct Call {
     pub(crate) first_migration: u32,
     pub(crate) release: Option<String>,
     pub(crate) namespace: Option<String>,
+    pub(crate) release_namespace: Option<String>,
     pub(crate) default_namespace: Option<String>,
     pub(crate) values: Values,
     pub(crate) files: Option<PathBuf>,
@@ -85,6 +86,7 @@ impl Call {
             first_migration: 0,
             release: None,
             namespace: None,
+            release_namespace: None,
             default_namespace: None,
             values: Values::new(),
             files: None,
@@ -121,6 +123,14 @@ impl Call {
     pub fn namespace(self, namespace: impl Into<String>) -> Self {
         Self {
             namespace: Some(namespace.into()),
+            ..self
+        }
+    }
+
+    /// The release's namespace, for a hook that works in another. Helm's marks on the release's objects name this one.
+    pub fn release_namespace(self, namespace: impl Into<String>) -> Self {
+        Self {
+            release_namespace: Some(namespace.into()),
             ..self
         }
     }

@@ -8,7 +8,9 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 use windlass::{HookFile, from_yaml};
 
-const CHART: &str = "{apiVersion: v2, name: windlass, version: 0.0.0}\n";
+/// The annotation tells the library that no release is made of this chart.
+const CHART: &str =
+    "{apiVersion: v2, name: windlass, version: 0.0.0, annotations: {windlass.dev/alone: 'true'}}\n";
 
 /// The objects that the template library makes of the hook file.
 pub fn template(hook: HookFile, release: &str, image: Option<&str>) -> Result<Vec<Value>> {

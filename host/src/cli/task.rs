@@ -25,7 +25,7 @@ pub struct LocalFlags {
     #[arg(long, value_name = "PATH", conflicts_with_all = ["replay", "kubeconfig", "context"])]
     objects: Vec<PathBuf>,
     /// Run against a recording; exit 3 if the run differs from it
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["kubeconfig", "context"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kubeconfig", "context", "turn"])]
     replay: Option<PathBuf>,
 }
 
@@ -49,11 +49,8 @@ pub async fn run(
         (None, paths) => Cluster::in_memory(flags::objects(paths, terminal)?),
     };
     let (listener, printer) = terminal.follow();
-    let outcome = call
-        .cancel_on(signals::token()?)
-        .on_event(listener)
-        .run(cluster)
-        .await;
+    let call = call.cancel_on(signals::token()?).on_event(listener);
+    let outcome = task.running().turn.turn().run(call, cluster).await;
     printer
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic));

@@ -41,7 +41,12 @@ pub fn of_results(chart: &Chart) -> Vec<String> {
     let mut seen = BTreeMap::new();
     let clash = |manifest| {
         let (holder, key) = Manifest::result(manifest)?;
-        let first: &Manifest = seen.insert((holder.clone(), key.clone()), manifest)?;
+        let place = (manifest.flag("-n"), holder.clone(), key.clone());
+        let first: &Manifest = seen.insert(place, manifest)?;
+        // One hook may have a Job for each of its phases.
+        if first.flag("--job").is_some() && first.flag("--job") == manifest.flag("--job") {
+            return None;
+        }
         Some(format!(
             "two helpers store their results under the key {key} of {holder}, so one would replace the other; they come from {} and {}",
             first.source(),

@@ -27,6 +27,7 @@ use crate::rehearse::needs::{NeededRules, overlong_waits};
 use crate::rehearse::report::RehearsedHook;
 use crate::rehearse::stand_in::StandIn;
 use crate::run::cluster::Cluster;
+use crate::run::turn::Turn;
 use crate::sweep::runner::Sweep;
 
 /// Adjusts the sweep of the Job of this name.
@@ -78,7 +79,7 @@ impl JobRunner<'_> {
         report: &mut RehearsedHook,
     ) -> Result<(), Error> {
         let access = self.access_of(job).await?;
-        let call = self.reader.call(container).await?;
+        let (call, turn) = self.reader.call(container).await?;
         let call = self.as_in_its_pod(call, job);
         if call.dry_run {
             report.skipped = Some("it has --dry-run, and changes nothing".into());
@@ -90,13 +91,14 @@ impl JobRunner<'_> {
             handed_out: Mutex::default(),
             found: (self.sweep.is_some() && self.cluster.is_live()).then(Found::default),
         };
-        self.check_and_run(call, Arc::new(account), manifest, report)
+        self.check_and_run(call, turn, Arc::new(account), manifest, report)
             .await
     }
 
     async fn check_and_run(
         &self,
         call: Call,
+        turn: Turn,
         account: Arc<AsAccount>,
         manifest: &Manifest,
         report: &mut RehearsedHook,
@@ -110,7 +112,7 @@ impl JobRunner<'_> {
             .problems
             .extend(overlong_waits(&call, &plan, manifest)?);
         let definitions = self.definitions(&plan).await?;
-        let needed = match NeededRules::of(&call, &plan, &definitions) {
+        let needed = match NeededRules::of(&call, &turn, &plan, &definitions) {
             Ok(needed) => Some(needed),
             Err(error) => {
                 let warning = format!("only the rights that this run uses are checked: {error}");
@@ -131,7 +133,13 @@ impl JobRunner<'_> {
                 locked(&heard).push(event.clone());
             }
         });
-        let ended = listening.run(Cluster::prepared(account.clone())).await;
+        // A rehearsal plays one hook after the other, and has come this far only since the lighter ones succeeded.
+        let turn = match turn {
+            Turn::After(..) => Turn::Now,
+            other => other,
+        };
+        let cluster = Cluster::prepared(account.clone());
+        let ended = turn.run(listening, cluster).await;
         report.events = std::mem::take(&mut locked(&events));
         let outcome = report.outcome.insert(ended?);
         // A helper's result is not redacted.
@@ -149,9 +157,12 @@ impl JobRunner<'_> {
                 .warnings
                 .extend(needed.unused(&account.access, &handed_out));
         }
+        let has_started = |event: &Event| matches!(event, Event::Started { .. });
         let has_migrated = |event: &Event| matches!(event, Event::Migration { .. });
-        let had_work =
-            !matches!(plan.work, Work::MigrateTo(_)) || report.events.iter().any(has_migrated);
+        let had_work = match plan.work {
+            Work::MigrateTo(_) => report.events.iter().any(has_migrated),
+            _ => report.events.iter().any(has_started),
+        };
         if let Some(settings) = self.sweep.filter(|_| had_work) {
             let objects = match &account.found {
                 Some(found) => found.snapshot(),

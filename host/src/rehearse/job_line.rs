@@ -14,6 +14,7 @@ use crate::call::builder::Call;
 use crate::guest::compiled::Guest;
 use crate::guest::loader::Loader;
 use crate::rehearse::container::Container;
+use crate::run::turn::Turn;
 
 /// The flags that name a file.
 const FILES: &[&str] = &["values", "files", "allow"];
@@ -32,6 +33,11 @@ const HARMLESS: &[&str] = &[
     "to",
     "hook",
     "job",
+    "release-namespace",
+    "unless-installed",
+    "once",
+    "after",
+    "after-timeout",
     "needs-windlass",
     "image",
     "into",
@@ -79,9 +85,10 @@ impl JobReader {
         }
     }
 
-    pub async fn call(&mut self, container: &Container) -> Result<Call, Error> {
+    pub async fn call(&mut self, container: &Container) -> Result<(Call, Turn), Error> {
         let task = parse(container)?;
-        task.call(&self.guest(task.guest(), container).await?)
+        let call = task.call(&self.guest(task.guest(), container).await?)?;
+        Ok((call, task.running().turn.turn()))
     }
 
     async fn guest(&mut self, name: &str, container: &Container) -> Result<Guest, Error> {

@@ -55,6 +55,10 @@ impl Manifest {
         windlass_arguments(&self.object).is_some()
     }
 
+    pub fn is_anchor(&self) -> bool {
+        self.object["metadata"]["labels"]["windlass.dev/anchor"].is_string()
+    }
+
     /// The first of these phases that it is a hook of.
     pub fn phase_among<'a>(&self, phases: &[&'a str]) -> Option<&'a str> {
         phases.iter().copied().find(|phase| self.lists(HOOK, phase))

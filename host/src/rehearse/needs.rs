@@ -16,6 +16,7 @@ use crate::deploy::rbac::rights_of;
 use crate::deploy::rules;
 use crate::rehearse::access::Access;
 use crate::rehearse::manifest::Manifest;
+use crate::run::turn::Turn;
 
 /// The rules of a Job's tasks and of the host, whether or not a run comes to use them.
 pub struct NeededRules {
@@ -24,10 +25,16 @@ pub struct NeededRules {
 }
 
 impl NeededRules {
-    pub fn of(call: &Call, plan: &Plan, definitions: &Snapshot) -> Result<Self, Error> {
+    pub fn of(
+        call: &Call,
+        turn: &Turn,
+        plan: &Plan,
+        definitions: &Snapshot,
+    ) -> Result<Self, Error> {
         let namespace = plan.input.namespace.clone();
         let mut rules = rules::required(call, plan, definitions)?;
         rules.extend(call.destination.iter().map(|it| it.rule(&namespace)));
+        rules.extend(turn.rules());
         Ok(Self { rules, namespace })
     }
 

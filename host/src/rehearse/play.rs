@@ -49,6 +49,10 @@ impl Play<'_> {
             if manifest.is_windlass_job() && self.operation != Operation::Uninstall {
                 continue;
             }
+            // A sync is the first one, with its install hooks, unless the cluster says otherwise.
+            if manifest.is_anchor() && self.operation == Operation::Sync {
+                continue;
+            }
             let placed = self.helm.place(&manifest.object).await?;
             if self.helm.find(&placed).await?.is_none() {
                 self.helm.apply(&placed).await?;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use windlass_contract::task::{JobCall, Note, Rendered};
@@ -121,30 +122,44 @@ impl Call {
     }
 
     pub(crate) fn session(&self, plan: &Plan, stage: Stage) -> Session {
-        let dry_run = plan.input.dry_run;
-        let stays_in_memory = dry_run || matches!(stage, Stage::Memory(_));
-        let log = Arc::new(Mutex::new(RunLog::new(
-            self.journal(plan),
-            self.listener.clone(),
-            stays_in_memory,
-        )));
-
         let mut ceiling = self.ceiling.clone();
         if matches!(stage, Stage::Live(_)) && !self.guest.is_bundled() {
             ceiling.get_or_insert_with(Ceiling::by_default);
         }
-        let ceiling = ceiling.map(|ceiling| ceiling.for_release_in(self.release_namespace()));
+        let ceiling = ceiling.map(|ceiling| ceiling.for_release_in(self.given_namespace()));
 
         let waits: Vec<_> = plan
             .descriptions()
             .flat_map(|description| description.waits_ms.clone())
             .collect();
+        let allowed = self.bounds.run(plan.stated_deadline(), &waits);
+        let stage = match stage {
+            Stage::Memory(objects) => Stage::Memory(objects.ready_for(plan.rules())),
+            other => other,
+        };
+        Session {
+            ceiling,
+            ..self.open_session(self.journal(plan), plan.input.dry_run, allowed, stage)
+        }
+    }
+
+    /// A session with no ceiling, which may take the time that is `allowed`.
+    pub(crate) fn open_session(
+        &self,
+        journal: Journal,
+        dry_run: bool,
+        allowed: Duration,
+        stage: Stage,
+    ) -> Session {
+        let stays_in_memory = dry_run || matches!(stage, Stage::Memory(_));
+        let log = Arc::new(Mutex::new(RunLog::new(
+            journal,
+            self.listener.clone(),
+            stays_in_memory,
+        )));
         let halt = match stage {
             Stage::Replay(_) => Halt::never(),
-            _ => Halt::new(
-                self.bounds.run(plan.stated_deadline(), &waits),
-                &self.cancel,
-            ),
+            _ => Halt::new(allowed, &self.cancel),
         };
         // A recording holds the answers from which the spared objects were left out.
         let is_spared_already = matches!(stage, Stage::Replay(_));
@@ -160,9 +175,7 @@ impl Call {
                     Arc::new(LiveCluster::new(server))
                 }
             }
-            Stage::Memory(objects) => {
-                Arc::new(InMemory::new(objects.ready_for(plan.rules()), dry_run))
-            }
+            Stage::Memory(objects) => Arc::new(InMemory::new(objects, dry_run)),
             Stage::Replay(replay) => Arc::new(Mutex::new(*replay)),
             Stage::Prepared(backend) => backend,
         };
@@ -174,7 +187,7 @@ impl Call {
         }
         Session {
             backend,
-            ceiling,
+            ceiling: None,
             dry_run,
             bounds: self.bounds,
             halt,

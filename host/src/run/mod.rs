@@ -7,3 +7,4 @@ mod on_cluster;
 pub mod sparing;
 mod storing;
 mod task;
+pub mod turn;

@@ -129,6 +129,9 @@ impl Call {
         }
         self.hook
             .get_or_insert_with(|| replay.header.call.input.hook.clone());
+        if self.release_namespace.is_none() {
+            self.release_namespace = replay.header.call.input.release_namespace.clone();
+        }
         let plan = self.plan()?;
         // An earlier build of the guest may have recorded values that it never read.
         if let Some(keys) = plan.keys_read() {

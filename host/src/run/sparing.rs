@@ -13,7 +13,8 @@ use windlass_core::backend::{Asked, Backend, HeldLease, Reply};
 use windlass_core::error::Error;
 use windlass_core::store::change::Change;
 
-/// The label that a Job, its pod, its Secret, its account and its RBAC carry. Its value is the Job's name.
+/// The label that a Job, its pod, its Secret, its account and its RBAC carry. Its value is the name that
+/// those share, which the Job's own begins with.
 pub const JOB_LABEL: &str = "windlass.dev/job";
 
 /// The type of a Secret in which Helm records a revision. It labels that `owner=helm`, as it does a ConfigMap where
@@ -68,10 +69,16 @@ impl Sparing {
     }
 
     fn is_own(&self, scope: &Scope) -> bool {
-        let resource = &*scope.resource;
-        self.job.is_some()
-            && scope.name == self.job
-            && (resource == "jobs.batch" || SUPPORT.contains(&resource))
+        let (Some(own), Some(name)) = (&self.job, &scope.name) else {
+            return false;
+        };
+        match name.strip_prefix(own) {
+            Some(suffix) if scope.resource == "jobs.batch" => {
+                suffix.is_empty() || suffix.starts_with('-')
+            }
+            Some("") => SUPPORT.contains(&&*scope.resource),
+            _ => false,
+        }
     }
 }
 

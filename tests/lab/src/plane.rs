@@ -121,14 +121,19 @@ impl Lab {
         self.create_all(&missing);
     }
 
-    /// Runs the garbage and namespace controllers for as long as the result lives.
-    pub fn collect(&self) -> Process {
+    /// Runs these controllers, with commas between them, for as long as the result lives.
+    pub fn control(&self, controllers: &str) -> Process {
         let flags = format!(
             "--kubeconfig={} --secure-port=0 --leader-elect=false --kube-api-qps=500 --kube-api-burst=500
-             --controllers=garbage-collector-controller,namespace-controller",
+             --controllers={controllers}",
             self.kubeconfig().display()
         );
-        let manager = Process::start(&self.folder, "kube-controller-manager", &words(&flags));
+        Process::start(&self.folder, "kube-controller-manager", &words(&flags))
+    }
+
+    /// Runs the garbage and namespace controllers for as long as the result lives.
+    pub fn collect(&self) -> Process {
+        let manager = self.control("garbage-collector-controller,namespace-controller");
         let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "none", "uid": "none"});
         let orphan = json!({"metadata": {"name": "orphan", "ownerReferences": [owner]}});
         self.call("POST", "/api/v1/namespaces/default/configmaps", &orphan);

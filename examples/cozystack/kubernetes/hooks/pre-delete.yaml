@@ -1,5 +1,7 @@
 # Tears the tenant cluster down before its release is uninstalled.
 phases: [pre-delete]
+# Flux repeats a failed uninstall, so no second pod is started, also after an eviction.
+retries: 0
 guest: kubernetes
 task: pre-delete
 allow:

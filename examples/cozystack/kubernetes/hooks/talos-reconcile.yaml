@@ -13,8 +13,9 @@ retries: 30
 ttl: 10m
 guest: kubernetes
 task: talos-reconcile
-# Only what the task reads, since any change here makes a new Job.
 values:
+  # Each upgrade puts the chart's own certSANs back, so each needs a new Job, which any change here makes.
+  _revision: {{ $.Release.Revision }}
   group: {{ toJson $name }}
   nodeGroups: {{ dict $name (pick $group "instanceType" "resources" "kubelet" "gpus") | toJson }}
   version: {{ toJson $.Values.version }}

@@ -25,11 +25,12 @@ impl Call {
         }
         let namespace = match self.work {
             Work::MigrateTo(_) => self.ledger_namespace()?,
-            _ => self.release_namespace().unwrap_or("default"),
+            _ => self.given_namespace().unwrap_or("default"),
         };
         check_namespace(namespace).map_err(|cause| Error::input("--namespace", cause))?;
         let mut input = Input::new(&release, namespace, self.values.to_value());
         input.hook = self.hook.clone().unwrap_or_default();
+        input.release_namespace = self.release_namespace.clone();
         input.dry_run = self.dry_run;
         input.repeated_keys = self.values.repeated_keys().to_vec();
         let files = match &self.files {
@@ -73,7 +74,7 @@ impl Call {
     }
 
     /// The namespace as far as the caller has given one.
-    pub(crate) fn release_namespace(&self) -> Option<&str> {
+    pub(crate) fn given_namespace(&self) -> Option<&str> {
         let fallback = self.default_namespace.as_deref().or(Some("default"));
         self.namespace
             .as_deref()
