@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use futures::Stream;
 use tokio_util::sync::CancellationToken;
+use windlass_core::backend::Backend;
 use windlass_core::bounds::Bounds;
 use windlass_core::event::Event;
 use windlass_core::grant::ceiling::Ceiling;
@@ -16,6 +17,9 @@ use windlass_core::values::Values;
 
 use crate::call::destination::Destination;
 use crate::guest::compiled::Guest;
+
+/// Puts something between a run and its back end, as a chart's test does to break requests.
+pub(crate) type Around = Arc<dyn Fn(Arc<dyn Backend>) -> Arc<dyn Backend> + Send + Sync>;
 
 /// One call of a guest. Build it, and then [`run`](Self::run) it, or derive its [`rbac`](Self::rbac), its
 /// [`hook_file`](Self::hook_file) or a [`Sweep`](crate::Sweep).
@@ -55,6 +59,7 @@ pub struct Call {
     pub(crate) keep_secrets: bool,
     pub(crate) ceiling: Option<Ceiling>,
     pub(crate) listener: Option<Listener>,
+    pub(crate) around: Option<Around>,
     pub(crate) cancel: CancellationToken,
 }
 
@@ -99,6 +104,7 @@ impl Call {
             keep_secrets: false,
             ceiling: None,
             listener: None,
+            around: None,
             cancel: CancellationToken::new(),
         }
     }

@@ -27,6 +27,8 @@ pub struct Helm<'a> {
     pub namespace: &'a str,
     /// The name that the release's objects are marked with. Argo CD leaves no such marks.
     pub release: Option<String>,
+    /// The objects that this operation replaces, if they are known. Otherwise the cluster tells.
+    pub previous: Option<&'a [Value]>,
     /// The namespaces that objects went into, and that the cluster in memory lacked.
     pub assumed_namespaces: BTreeSet<String>,
 }
@@ -102,11 +104,14 @@ impl Helm<'_> {
 
     /// Deletes the objects of the release before that are not among those `wanted` now.
     pub async fn prune(&self, operation: Operation, wanted: &BTreeSet<Key>) -> EffectResult<()> {
-        let Some(release) = &self.release else {
-            return Ok(());
+        let before = match (self.previous, &self.release) {
+            (Some(known), _) => known.to_vec(),
+            (None, Some(release)) if operation != Operation::Install => {
+                previous::objects_of(operation, release, self.namespace, self.cluster).await?
+            }
+            (None, _) => Vec::new(),
         };
-        for object in previous::objects_of(operation, release, self.namespace, self.cluster).await?
-        {
+        for object in before {
             let placed = match self.place(&object).await {
                 Err(error) if error.reason.is_absence() => continue,
                 placed => placed?,

@@ -26,6 +26,7 @@ use crate::rehearse::manifest::Manifest;
 use crate::rehearse::needs::{NeededRules, overlong_waits};
 use crate::rehearse::report::RehearsedHook;
 use crate::rehearse::stand_in::StandIn;
+use crate::rehearse::venue::{Begun, Overseer};
 use crate::run::cluster::Cluster;
 use crate::run::turn::Turn;
 use crate::sweep::runner::Sweep;
@@ -39,6 +40,7 @@ pub struct JobRunner<'a> {
     pub cluster: &'a Arc<StandIn>,
     pub reader: JobReader,
     pub sweep: Option<&'a SweepSettings>,
+    pub overseer: Option<&'a dyn Overseer>,
     pub cancel: &'a CancellationToken,
 }
 
@@ -91,7 +93,7 @@ impl JobRunner<'_> {
             handed_out: Mutex::default(),
             found: (self.sweep.is_some() && self.cluster.is_live()).then(Found::default),
         };
-        self.check_and_run(call, turn, Arc::new(account), manifest, report)
+        self.check_and_run(call, turn, Arc::new(account), (manifest, job), report)
             .await
     }
 
@@ -100,7 +102,7 @@ impl JobRunner<'_> {
         call: Call,
         turn: Turn,
         account: Arc<AsAccount>,
-        manifest: &Manifest,
+        (manifest, job): (&Manifest, &Value),
         report: &mut RehearsedHook,
     ) -> Result<(), Error> {
         let plan = call.plan()?;
@@ -138,18 +140,28 @@ impl JobRunner<'_> {
             Turn::After(..) => Turn::Now,
             other => other,
         };
-        let cluster = Cluster::prepared(account.clone());
-        let ended = turn.run(listening, cluster).await;
+        let Begun { call: begun, real } = match self.overseer {
+            Some(overseer) => overseer.begin(job, &plan, listening).await?,
+            None => Begun {
+                call: listening,
+                real: None,
+            },
+        };
+        let (real, real_objects) = real.unzip();
+        let is_real = real.is_some();
+        let cluster = real.unwrap_or_else(|| Cluster::prepared(account.clone()));
+        let ended = turn.run(begun, cluster).await;
         report.events = std::mem::take(&mut locked(&events));
         let outcome = report.outcome.insert(ended?);
         // A helper's result is not redacted.
         outcome.output = None;
-        outcome.dry_run = true;
+        outcome.dry_run = !is_real;
         if !outcome.is_done() {
             return Ok(());
         }
 
         if let Some(needed) = &needed
+            && !is_real
             && !self.chart.shares_account(account_of(&manifest.object))
         {
             let handed_out = locked(&account.handed_out);
@@ -164,9 +176,10 @@ impl JobRunner<'_> {
             _ => report.events.iter().any(has_started),
         };
         if let Some(settings) = self.sweep.filter(|_| had_work) {
-            let objects = match &account.found {
-                Some(found) => found.snapshot(),
-                None => Ok(before.unwrap_or_default()),
+            let objects = match (real_objects, &account.found) {
+                (Some(objects), _) => Ok(objects),
+                (None, Some(found)) => found.snapshot(),
+                (None, None) => Ok(before.unwrap_or_default()),
             };
             let name = manifest.object.name();
             let sweep = objects.map(|objects| settings(Sweep::new(call, objects), name));
@@ -218,7 +231,7 @@ impl JobRunner<'_> {
     }
 }
 
-fn account_of(job: &Value) -> &str {
+pub fn account_of(job: &Value) -> &str {
     let named = job["spec"]["template"]["spec"]["serviceAccountName"].as_str();
     named.filter(|name| !name.is_empty()).unwrap_or("default")
 }

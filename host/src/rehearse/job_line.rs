@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use clap::builder::Resettable;
 use clap::error::{ContextKind, ErrorKind};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, CommandFactory, FromArgMatches, Parser};
+use tokio::sync::Mutex;
 use windlass_core::error::Error;
 
 use crate::arguments::task::TaskCommand;
@@ -71,17 +73,18 @@ struct Printing {
     output: Option<String>,
 }
 
-/// Makes calls of Jobs' command lines, and loads each of their guests once.
+/// Makes calls of Jobs' command lines, and loads each of their guests once, for its clones too.
+#[derive(Clone)]
 pub struct JobReader {
     loader: Loader,
-    guests: HashMap<String, Guest>,
+    guests: Arc<Mutex<HashMap<String, Guest>>>,
 }
 
 impl JobReader {
     pub fn new(loader: Loader) -> Self {
         Self {
             loader,
-            guests: HashMap::new(),
+            guests: Arc::default(),
         }
     }
 
@@ -102,11 +105,13 @@ impl JobReader {
         } else {
             name.to_owned()
         };
-        if !self.guests.contains_key(&source) {
+        // The lock is held while a guest compiles, so that a clone waits for it and does not compile it too.
+        let mut guests = self.guests.lock().await;
+        if !guests.contains_key(&source) {
             let guest = self.loader.load(&source).await?;
-            self.guests.insert(source.clone(), guest);
+            guests.insert(source.clone(), guest);
         }
-        Ok(self.guests[&source].clone())
+        Ok(guests[&source].clone())
     }
 }
 

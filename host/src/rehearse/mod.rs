@@ -2,18 +2,19 @@
 
 mod access;
 mod account;
-mod chart;
+pub mod chart;
 mod clashes;
 mod container;
 mod found;
 mod helm;
-mod job;
-mod job_line;
-mod manifest;
+pub mod job;
+pub mod job_line;
+pub mod manifest;
 mod needs;
 pub mod operation;
 mod play;
 mod previous;
 pub mod rehearsal;
 pub mod report;
-mod stand_in;
+pub mod stand_in;
+pub mod venue;

@@ -162,9 +162,7 @@ impl Play<'_> {
                 jobs.push((manifest, placed));
             }
         }
-        if matches!(self.operation, Operation::Upgrade | Operation::Rollback) {
-            self.helm.prune(self.operation, &applied).await?;
-        }
+        self.helm.prune(self.operation, &applied).await?;
         for (manifest, placed) in jobs {
             let report = begin_report(manifest, &placed, None);
             self.run_job(manifest, &placed, report).await?;

@@ -22,6 +22,7 @@ use crate::rehearse::operation::Operation;
 use crate::rehearse::play::{Play, Stop};
 use crate::rehearse::report::{Rehearsed, RehearsedHook};
 use crate::rehearse::stand_in::{SECRET_BYTES, StandIn};
+use crate::rehearse::venue::Venue;
 use crate::run::cluster::{Cluster, Stage};
 use crate::sweep::runner::Sweep;
 
@@ -44,6 +45,7 @@ pub struct Rehearsal {
     chart: Chart,
     namespace: Option<String>,
     cluster: Option<Cluster>,
+    venue: Option<Venue>,
     loader: Loader,
     sweep: Option<SweepSettings>,
     listener: Box<dyn Fn(&RehearsedHook) + Send + Sync>,
@@ -55,16 +57,29 @@ impl Rehearsal {
     pub fn new(operation: Operation, rendered: impl Read, source: &str) -> Result<Self, Error> {
         let text =
             text::read(rendered, limits::DUMP).map_err(|error| Error::input(source, error))?;
-        Ok(Self {
+        Ok(Self::of(operation, Chart::parse(&text, source)?))
+    }
+
+    pub(crate) fn of(operation: Operation, chart: Chart) -> Self {
+        Self {
             operation,
-            chart: Chart::parse(&text, source)?,
+            chart,
+            venue: None,
             namespace: None,
             cluster: None,
             loader: Loader::new(),
             sweep: None,
             listener: Box::new(|_| ()),
             cancel: CancellationToken::new(),
-        })
+        }
+    }
+
+    /// Plays on a cluster that earlier operations have left, and later ones will find.
+    pub(crate) fn at(self, venue: Venue) -> Self {
+        Self {
+            venue: Some(venue),
+            ..self
+        }
     }
 
     /// The release's namespace: by default, that of the chart's windlass Jobs.
@@ -118,7 +133,19 @@ impl Rehearsal {
     pub async fn run(self) -> Result<Rehearsed, Error> {
         let namespace = self.chart.namespace(self.namespace.as_deref())?;
         check_namespace(&namespace).map_err(|cause| Error::input("--namespace", cause))?;
-        let cluster = Arc::new(self.stand_in().await?);
+        let venue = self.venue.as_ref();
+        let (cluster, reader, release) = match venue {
+            Some(it) => (
+                it.cluster.clone(),
+                it.reader.clone(),
+                Some(it.release.clone()),
+            ),
+            None => (
+                Arc::new(self.stand_in().await?),
+                JobReader::new(self.loader.clone()),
+                self.chart.release(),
+            ),
+        };
         let is_helm = self.operation != Operation::Sync;
         let mut play = Play {
             operation: self.operation,
@@ -126,13 +153,15 @@ impl Rehearsal {
             helm: Helm {
                 cluster: &cluster,
                 namespace: &namespace,
-                release: self.chart.release().filter(|_| is_helm),
+                release: release.filter(|_| is_helm),
+                previous: venue.map(|venue| venue.previous.as_slice()),
                 assumed_namespaces: Default::default(),
             },
             jobs: JobRunner {
                 chart: &self.chart,
                 cluster: &cluster,
-                reader: JobReader::new(self.loader.clone()),
+                reader,
+                overseer: venue.map(|venue| &*venue.overseer),
                 sweep: self.sweep.as_ref(),
                 cancel: &self.cancel,
             },
@@ -145,7 +174,7 @@ impl Rehearsal {
             Operation::Install | Operation::Sync => false,
         };
         let mut ending = Ok(());
-        if release_stands {
+        if release_stands && venue.is_none() {
             ending = play.set_up_release().await;
         }
         if ending.is_ok() {

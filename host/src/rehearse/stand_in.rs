@@ -35,7 +35,7 @@ pub struct StandIn {
 
 enum Objects {
     Memory(Box<Mutex<Snapshot>>),
-    Live(Box<DryRun>),
+    Live(Box<dyn Backend>),
 }
 
 impl StandIn {
@@ -60,6 +60,23 @@ impl StandIn {
             assumed: Mutex::default(),
             redactor,
         })
+    }
+
+    /// Writes reach the cluster too, so it must be one that was started for the purpose.
+    pub fn real(cluster: impl Backend + 'static) -> Self {
+        Self {
+            objects: Objects::Live(Box::new(cluster)),
+            assumed: Mutex::default(),
+            redactor: Arc::default(),
+        }
+    }
+
+    /// Reads or changes the objects past any check, unless the cluster is live.
+    pub fn with_objects<T>(&self, work: impl FnOnce(&mut Snapshot) -> T) -> Option<T> {
+        match &self.objects {
+            Objects::Memory(objects) => Some(work(&mut locked(objects))),
+            Objects::Live(_) => None,
+        }
     }
 
     /// The objects as they are now, unless the cluster is live.

@@ -179,6 +179,9 @@ impl Call {
             Stage::Replay(replay) => Arc::new(Mutex::new(*replay)),
             Stage::Prepared(backend) => backend,
         };
+        if let Some(around) = &self.around {
+            backend = around(backend);
+        }
         if !is_spared_already {
             backend = Arc::new(Sparing {
                 cluster: backend,

@@ -213,6 +213,7 @@ impl Asker<'_> {
     fn session(&self) -> Result<Session, Error> {
         let mut call = Call {
             listener: None,
+            around: None,
             ..self.call.clone()
         };
         let mut allowed = ASKING_TIME;

@@ -5,7 +5,7 @@ mod baseline;
 mod causes;
 mod checks;
 mod compare;
-mod fault;
+pub mod fault;
 mod faulty;
 pub mod findings;
 mod intrusion;
