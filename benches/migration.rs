@@ -8,6 +8,7 @@ use lab::{Fate, Lab, Proxy, RUNTIME};
 use serde_json::json;
 
 use crate::measure::{Cost, Row, measure, medians, windlass};
+use crate::records::keeping_in;
 
 const LEDGER: &str = "/api/v1/namespaces/cozy-system/configmaps/cozystack-version";
 const CLUSTERS: &str = "/apis/apps.cozystack.io/v1alpha1/namespaces/cozy-system/kuberneteses";
@@ -77,6 +78,14 @@ pub fn ten_thousand(lab: &Lab) -> Vec<Row> {
         .1
 }
 
+pub fn thousand_kept(lab: &Lab) -> Vec<Row> {
+    Fleet::grown(lab, 1000).compare_kept("1,000 clusters", 5)
+}
+
+pub fn ten_thousand_kept(lab: &Lab) -> Vec<Row> {
+    Fleet::grown(lab, 10_000).compare_kept("10,000 clusters", 3)
+}
+
 impl<'a> Fleet<'a> {
     pub fn grown(lab: &'a Lab, size: usize) -> Self {
         lab.namespace("cozy-system");
@@ -104,7 +113,7 @@ impl<'a> Fleet<'a> {
         fleet
     }
 
-    /// Times a `migrate` command beside the floor.
+    /// Times a `migrate` command that records to a file, beside the floor.
     pub fn compare(
         &self,
         command: &str,
@@ -113,8 +122,35 @@ impl<'a> Fleet<'a> {
         kubeconfig: &Path,
     ) -> (Cost, Vec<Row>) {
         let migrate = format!("{command} --to 48 --record {}", self.recording());
+        self.beside_the_floor(
+            &migrate,
+            &format!("{what}, recording on"),
+            rounds,
+            kubeconfig,
+        )
+    }
+
+    /// Times a run that is kept in the cluster, as a Job's is.
+    fn compare_kept(&self, what: &str, rounds: usize) -> Vec<Row> {
+        let migrate = format!("{MIGRATE} --to 48 {}", keeping_in(self.lab, "cozy-system"));
+        let what = format!("{what}, with its record kept");
+        let (_, rows) = self.beside_the_floor(&migrate, &what, rounds, &self.lab.kubeconfig());
+        assert!(
+            self.lab
+                .is_there("/api/v1/namespaces/cozy-system/secrets/record")
+        );
+        rows
+    }
+
+    fn beside_the_floor(
+        &self,
+        migrate: &str,
+        what: &str,
+        rounds: usize,
+        kubeconfig: &Path,
+    ) -> (Cost, Vec<Row>) {
         let bare = format!("floor {}", cozystack_node_group::built_in());
-        let ours = || self.fresh(self.size, || windlass(&migrate, kubeconfig));
+        let ours = || self.fresh(self.size, || windlass(migrate, kubeconfig));
         let floor = || {
             self.fresh(self.size, || {
                 measure(std::env::current_exe().unwrap(), &bare, kubeconfig)
@@ -131,7 +167,7 @@ impl<'a> Fleet<'a> {
         );
         let rows = vec![
             [
-                format!("migration 47, {what}, recording on"),
+                format!("migration 47, {what}"),
                 time,
                 "at most 1.25 times".into(),
             ],

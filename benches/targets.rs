@@ -8,6 +8,7 @@ mod floor;
 mod growth;
 mod measure;
 mod migration;
+mod records;
 mod rehearsal;
 mod script;
 mod secrets;
@@ -29,7 +30,7 @@ fn main() {
         Some((role, command)) if role == "measure" => return measure::run(command),
         _ => {}
     }
-    let parts: [(&str, Part); 19] = [
+    let parts: [(&str, Part); 23] = [
         ("start", small::start),
         ("script-start", script::start),
         ("render", small::workers),
@@ -40,7 +41,9 @@ fn main() {
         ("dump", dump::formats),
         ("1000", migration::thousand),
         ("script-1000", script::thousand),
+        ("kept-1000", migration::thousand_kept),
         ("10000", migration::ten_thousand),
+        ("kept-10000", migration::ten_thousand_kept),
         ("named", growth::named),
         ("crd", growth::definition),
         ("kubectl", growth::beside_kubectl),
@@ -49,6 +52,8 @@ fn main() {
         ("tls", secrets::tls),
         ("removal", growth::removal),
         ("script-10000", script::ten_thousand),
+        ("kept", records::requests),
+        ("history", records::history),
     ];
     let lab = Lab::start();
     println!("| Work | Measured | Target |\n| --- | --- | --- |");

@@ -1,4 +1,5 @@
-//! A platform installer that embeds windlass: it migrates the platform, renders a tenant's workers and applies them.
+//! A platform installer that embeds windlass: it migrates the platform and keeps a record of that, renders a tenant's
+//! workers and applies them.
 //!
 //!     cargo run --example installer -- VERSION RELEASE NAMESPACE VALUES
 
@@ -12,8 +13,11 @@ use kube::core::GroupVersionKind;
 use kube::{Api, Client, ResourceExt};
 use serde_json::Value;
 use windlass::{
-    Call, CancellationToken, Cluster, Event, Guest, Kubeconfig, Outcome, Output, Values,
+    Call, CancellationToken, Cluster, Event, Guest, History, Kubeconfig, Outcome, Output, Record,
+    Values,
 };
+
+const PLATFORM_NAMESPACE: &str = "cozy-system";
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -25,12 +29,7 @@ async fn main() -> Result<()> {
     let client = Kubeconfig::new().client().await?;
     let cluster = Cluster::live(client.clone());
 
-    let migrate = Call::migrate(&Guest::bundled("platform")?, Some(version.parse()?));
-    writeln!(
-        std::io::stdout(),
-        "{}",
-        with_progress(migrate, &cluster).await?
-    )?;
+    migrate(version.parse()?, &cluster).await?;
 
     let render = Call::render(&Guest::bundled("kubernetes")?, "workers")
         .release(release)
@@ -49,6 +48,24 @@ async fn main() -> Result<()> {
     Ok(())
 }
 
+/// Says what earlier runs did and what is left to do, and then does that.
+async fn migrate(version: u32, cluster: &Cluster) -> Result<()> {
+    let mut out = std::io::stdout();
+    let history = History::of_namespace(PLATFORM_NAMESPACE).release("platform");
+    for run in history.list(cluster).await?.runs {
+        writeln!(out, "earlier run {}: {}", run.id, run.status)?;
+    }
+
+    let call = Call::migrate(&Guest::bundled("platform")?, Some(version))
+        .release("platform")
+        .keep_in(Record::new(PLATFORM_NAMESPACE, "installer-migrations"));
+    for migration in call.pending(cluster.clone()).await? {
+        writeln!(out, "pending: migration {}", migration.name)?;
+    }
+    writeln!(out, "{}", with_progress(call, cluster).await?)?;
+    Ok(())
+}
+
 /// Runs a call to success, under a spinner. Ctrl-C stops it before its next write.
 async fn with_progress(call: Call, cluster: &Cluster) -> Result<Outcome> {
     let (cancel, spinner) = (CancellationToken::new(), ProgressBar::new_spinner());
@@ -60,6 +77,7 @@ async fn with_progress(call: Call, cluster: &Cluster) -> Result<Outcome> {
                 event = events.next() => match event {
                     Some(Event::Migration { number, .. }) => spinner.println(format!("migration {number}")),
                     Some(Event::Wrote { object, .. }) => spinner.set_message(object.escape_debug().to_string()),
+                    Some(Event::Warning { message, .. }) => spinner.println(message.escape_debug().to_string()),
                     Some(_) => spinner.tick(),
                     None => break spinner.finish_and_clear(),
                 },

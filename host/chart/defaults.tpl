@@ -8,7 +8,7 @@
   {{- end -}}
   {{- $_ := set .into "written" dict -}}
   {{- range $defaults := $found -}}
-    {{- $known := list "labels" "annotations" "namespace" "serviceAccount" "pod" "resources" "timeout" "retries" "ttl" -}}
+    {{- $known := list "labels" "annotations" "namespace" "serviceAccount" "pod" "resources" "timeout" "retries" "ttl" "record" -}}
     {{- include "windlass/check-keys" (list $defaults.at "the file" $defaults.written $known) -}}
     {{- include "windlass/check-pod" $defaults -}}
     {{- $_ := set (set $.into "at" $defaults.at) "written" $defaults.written -}}

@@ -52,7 +52,7 @@ and `ttl`.
 */}}
 {{- define "windlass/read-hook" -}}
   {{- $written := .written -}}
-  {{- $known := list "name" "phases" "weight" "timeout" "retries" "ttl" "steps" "script" "ledger" "migrations" "guest" "task" "from" "to" "values" "files" "secret" "allow" "into" "pod" "resources" "labels" "annotations" "namespace" "serviceAccount" -}}
+  {{- $known := list "name" "phases" "weight" "timeout" "retries" "ttl" "steps" "script" "ledger" "migrations" "guest" "task" "from" "to" "values" "files" "secret" "allow" "into" "pod" "resources" "labels" "annotations" "namespace" "serviceAccount" "record" -}}
   {{- include "windlass/check-keys" (list .at "the hook" $written $known) -}}
   {{- if hasKey $written "values" -}}
     {{- include "windlass/check-kind" (list .at "values" $written.values "map") -}}

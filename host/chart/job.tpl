@@ -12,6 +12,7 @@ revision. Each of its runs has a Job, whose name begins with that one.
   {{- $_ := set $metadata "name" $hook.objectName -}}
   {{- $_ = set $metadata.labels "windlass.dev/job" $hook.objectName -}}
 
+  {{- include "windlass/add-record" . -}}
   {{- $input := dict -}}
   {{- include "windlass/input" (dict "hook" $hook "settings" .settings "into" $input) -}}
   {{- $support := dict "objects" list -}}

@@ -1,8 +1,8 @@
 {{/* What the chart's values may say of its hooks. */}}
 
 {{/*
-Reads the values of a `chart` `into` a dict of settings: `image`, `pullPolicy`, `resources`, `pod`, `metadata` and
-`followed`. `image` is the default. With a `key`, only that key of the values is read.
+Reads the values of a `chart` `into` a dict of settings: `image`, `pullPolicy`, `resources`, `pod`, `metadata`,
+`followed` and `record`. `image` is the default. With a `key`, only that key of the values is read.
 */}}
 {{- define "windlass/read-settings" -}}
   {{- $values := ternary .chart.Values dict (empty .key) -}}
@@ -19,13 +19,14 @@ Reads the values of a `chart` `into` a dict of settings: `image`, `pullPolicy`, 
   {{- $key := default "windlass" .key -}}
   {{- $layers = append $layers (dict "key" $key "given" (default dict (get .chart.Values $key))) -}}
   {{- range $layers -}}
-    {{- include "windlass/check-keys" (list $.at (printf "`%s`" .key) .given (list "image" "resources" "pod" "labels" "annotations")) -}}
+    {{- include "windlass/check-keys" (list $.at (printf "`%s`" .key) .given (list "image" "resources" "pod" "labels" "annotations" "record")) -}}
   {{- end -}}
   {{- $_ = set . "layers" $layers -}}
 
   {{- include "windlass/read-image" . -}}
   {{- include "windlass/read-pod-settings" . -}}
   {{- include "windlass/read-metadata-settings" . -}}
+  {{- include "windlass/read-record-setting" . -}}
 {{- end -}}
 
 {{- define "windlass/read-image" -}}

@@ -23,7 +23,7 @@ use crate::session::Session;
 const ATTEMPTS: usize = 4;
 
 /// The annotation that names the release which a ledger belongs to.
-const RELEASE: &str = "windlass.dev/release";
+pub const RELEASE: &str = "windlass.dev/release";
 
 /// The annotation that names the hook of that release which it belongs to.
 const HOOK: &str = "windlass.dev/hook";

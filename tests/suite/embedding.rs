@@ -33,8 +33,11 @@ fn the_example_installer_migrates_renders_and_applies() {
     install()
         .on(lab.kubeconfig())
         .exits(0)
+        .says("pending: migration 47")
         .says("ledger at 48")
         .says("applied MachineDeployment");
+    let again = install().on(lab.kubeconfig()).exits(0);
+    again.says("earlier run").says(": done").hides("pending");
     assert_eq!(lab.get(LEDGER)["data"]["version"], "48");
     let deployments = "/apis/cluster.x-k8s.io/v1beta1/namespaces/tenant-demo/machinedeployments";
     assert!(!items(&lab.get(deployments)["items"]).is_empty());

@@ -36,6 +36,7 @@ mod program;
 mod races;
 mod random_writes;
 mod recordings;
+mod records;
 mod redaction;
 mod rehearsal;
 mod rehearsal_and_helm;

@@ -15,6 +15,7 @@ pub mod compression;
 pub mod error;
 pub mod event;
 pub mod grant;
+pub mod history;
 pub mod local;
 pub mod object;
 pub mod outcome;

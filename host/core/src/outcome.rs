@@ -99,6 +99,14 @@ impl Outcome {
     }
 
     #[doc(hidden)]
+    pub fn failed(failure: String) -> Self {
+        Self {
+            failure: Some(failure),
+            ..Self::default()
+        }
+    }
+
+    #[doc(hidden)]
     pub fn may_have_written(&self) -> bool {
         self.writes > 0 || !self.uncertain.is_empty()
     }

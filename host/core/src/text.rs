@@ -100,3 +100,29 @@ pub fn diff(old: &str, new: &str, context: usize) -> String {
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
+
+/// The text, or as much of its start as fits in so many bytes.
+pub fn shortened(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let end = text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()));
+    format!("{}…", &text[..end])
+}
+
+/// The first texts, in about so many bytes, and then one that counts the rest.
+pub fn first_that_fit(texts: &[String], bytes: usize) -> Vec<String> {
+    /// What a text costs in a list, however short it is.
+    const OVERHEAD: usize = 32;
+    let mut room = bytes;
+    let mut kept = Vec::new();
+    for text in texts {
+        if room < OVERHEAD {
+            kept.push(format!("and {} more", texts.len() - kept.len()));
+            break;
+        }
+        kept.push(shortened(text, room));
+        room = room.saturating_sub(text.len() + OVERHEAD);
+    }
+    kept
+}

@@ -6,13 +6,14 @@
 //! - `discovery` finds resources, and `server` reads their objects.
 //! - `send`, `handover` and `write` write them, `wait` watches them, and `lease` keeps runners
 //!   apart.
-//! - `live` and `dry_run` are the two back ends that all this makes up.
+//! - `live` and `dry_run` are the two back ends that all this makes up. `direct` serves the records of runs.
 //!
 //! Programs use the `windlass` crate.
 
 #![allow(missing_docs, reason = "nothing here is public API")]
 
 mod backoff;
+pub mod direct;
 mod discovery;
 pub mod dry_run;
 mod failure;

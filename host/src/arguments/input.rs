@@ -50,7 +50,7 @@ pub struct Input {
     packed_files: Option<String>,
     /// Keep every write in memory, and print the diff
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
 }
 
 impl Input {

@@ -4,6 +4,7 @@
 pub mod bounds;
 pub mod input;
 mod into;
+mod keeping;
 pub mod task;
 pub mod turn;
 pub mod version;

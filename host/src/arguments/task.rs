@@ -9,11 +9,15 @@ use windlass_core::grant::ceiling::Ceiling;
 use crate::arguments::bounds::Bounds;
 use crate::arguments::input::Input;
 use crate::arguments::into::IntoFlags;
+use crate::arguments::keeping::Keeping;
 use crate::arguments::turn::TurnFlags;
 use crate::arguments::version;
 use crate::arguments::with::With;
 use crate::call::builder::Call;
 use crate::guest::compiled::Guest;
+use crate::keep::record::Record;
+use crate::keep::run::KeptRun;
+use crate::run::cluster::Cluster;
 
 #[derive(Subcommand)]
 pub enum TaskCommand<More: Args> {
@@ -101,6 +105,8 @@ pub struct Running<More: Args> {
     bounds: Bounds,
     #[command(flatten)]
     pub turn: TurnFlags,
+    #[command(flatten)]
+    keeping: Keeping,
 }
 
 impl<More: Args> TaskCommand<More> {
@@ -146,6 +152,29 @@ impl<More: Args> Running<More> {
             .with(self.release_namespace.as_ref(), Call::release_namespace)
             .with(self.job.as_ref(), Call::in_job)
             .with(self.record.as_ref(), Call::record)
+            .with(self.kept_in(), Call::keep_in)
             .with(ceiling, Call::allow))
+    }
+
+    /// Keeps a run that has failed before it had a call, as for want of its guest. Returns what to warn of.
+    pub async fn keep_failure(&self, error: &Error, cluster: &Cluster) -> Vec<String> {
+        let record = self
+            .kept_in()
+            .filter(|it| !self.input.dry_run && it.check().is_ok());
+        let (Some(record), Some(connection)) = (record, cluster.connection()) else {
+            return Vec::new();
+        };
+        let release = self.input.release.as_deref().unwrap_or_default();
+        let hook = self.hook.as_deref().unwrap_or_default();
+        let kept = KeptRun::new(record, connection, Default::default(), release, hook);
+        kept.fail_outside_a_run(error.to_string()).await
+    }
+
+    fn kept_in(&self) -> Option<Record> {
+        let namespace = self
+            .release_namespace
+            .as_ref()
+            .or(self.input.namespace.as_ref());
+        self.keeping.record(namespace?)
     }
 }

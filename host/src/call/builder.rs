@@ -17,6 +17,8 @@ use windlass_core::values::Values;
 
 use crate::call::destination::Destination;
 use crate::guest::compiled::Guest;
+use crate::keep::record::Record;
+use crate::keep::run::KeptRun;
 
 /// Puts something between a run and its back end, as a chart's test does to break requests.
 pub(crate) type Around = Arc<dyn Fn(Arc<dyn Backend>) -> Arc<dyn Backend> + Send + Sync>;
@@ -57,6 +59,9 @@ pub struct Call {
     pub(crate) bounds: Bounds,
     pub(crate) record: Option<PathBuf>,
     pub(crate) keep_secrets: bool,
+    pub(crate) keep_in: Option<Record>,
+    /// Set only for the length of a run that is being kept.
+    pub(crate) kept: Option<Arc<KeptRun>>,
     pub(crate) ceiling: Option<Ceiling>,
     pub(crate) listener: Option<Listener>,
     pub(crate) around: Option<Around>,
@@ -102,6 +107,8 @@ impl Call {
             bounds: Bounds::default(),
             record: None,
             keep_secrets: false,
+            keep_in: None,
+            kept: None,
             ceiling: None,
             listener: None,
             around: None,
@@ -226,6 +233,15 @@ impl Call {
     pub fn record(self, path: impl AsRef<Path>) -> Self {
         Self {
             record: Some(path.as_ref().to_owned()),
+            ..self
+        }
+    }
+
+    /// Keeps the run in the cluster, redacted, unless its writes stay in memory. If it cannot be stored, that is an
+    /// [`Event::Warning`], and the outcome is as it would have been.
+    pub fn keep_in(self, record: Record) -> Self {
+        Self {
+            keep_in: Some(record),
             ..self
         }
     }

@@ -9,6 +9,7 @@ use windlass::arguments::task::TaskCommand;
 use windlass::{Loader, Story};
 
 use crate::flags::Printing;
+use crate::history::HistoryFlags;
 use crate::image::ImageFlags;
 use crate::init::Init;
 use crate::job::JobFlags;
@@ -77,6 +78,13 @@ Examples:
   windlass job kubernetes pre-delete --release demo -n tenant-a --image example.org/windlass:1
   windlass job steps run -f values.yaml --hook-file > hooks/cleanup.yaml")]
     Job(JobFlags),
+    /// List the runs that hooks have kept in a cluster, or tell or save one
+    #[command(after_help = "\
+Examples:
+  windlass history -n shop
+  windlass history -n shop last --save run.jsonl
+  windlass history -A --context berlin --context paris -o json")]
+    History(HistoryFlags),
     /// Tell what a recorded run did
     #[command(after_help = "Example:\n  windlass show teardown.jsonl")]
     Show {
@@ -134,6 +142,7 @@ impl Cli {
             Command::Rbac(RbacFlags { deploying, .. })
             | Command::Job(JobFlags { deploying, .. }) => &deploying.printing,
             Command::Inspect(inspect::Inspect { printing, .. })
+            | Command::History(HistoryFlags { printing, .. })
             | Command::Rehearse(Rehearse { printing, .. })
             | Command::Show { printing, .. }
             | Command::Test(Test { printing, .. })
@@ -149,6 +158,7 @@ impl Cli {
         match self.command {
             Command::Task(command) => return task::run(&command, loader, terminal).await,
             Command::Rehearse(rehearse) => return rehearse.run(loader, terminal).await,
+            Command::History(history) => return history.run(terminal).await,
             Command::Test(test) => return test.run(loader, terminal).await,
             Command::Sweep(sweep) => return sweep.run(loader, terminal).await,
             Command::Init(init) => init.run(terminal)?,

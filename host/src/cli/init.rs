@@ -25,6 +25,7 @@ const LIBRARY: &[&str] = &[
     include_str!("../../chart/rules.tpl"),
     include_str!("../../chart/into.tpl"),
     include_str!("../../chart/keeper.tpl"),
+    include_str!("../../chart/record.tpl"),
     include_str!("../../chart/defaults.tpl"),
     include_str!("../../chart/settings.tpl"),
     include_str!("../../chart/metadata.tpl"),

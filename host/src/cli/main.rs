@@ -5,6 +5,7 @@ mod commands;
 mod flags;
 mod guests;
 mod helm;
+mod history;
 mod image;
 mod init;
 mod inspect;

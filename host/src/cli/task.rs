@@ -35,11 +35,17 @@ pub async fn run(
     loader: &Loader,
     terminal: &Terminal,
 ) -> Result<u8> {
-    let guest = loader.load(task.guest()).await?;
     check_record(task)?;
     mention_an_older_library(task.running(), terminal);
     let (input, local) = (&task.running().input, &task.running().more);
-    let mut call = task.call(&guest)?;
+    let guest = loader.load(task.guest()).await;
+    let mut call = match guest.and_then(|guest| task.call(&guest)) {
+        Ok(call) => call,
+        Err(error) => {
+            keep_failure(task.running(), &error, terminal).await;
+            return Err(error.into());
+        }
+    };
     let cluster = match (&local.replay, local.objects.as_slice()) {
         (Some(recording), _) => Cluster::replay(recording),
         (None, []) => {
@@ -55,6 +61,18 @@ pub async fn run(
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
     terminal.finish(outcome?)
+}
+
+async fn keep_failure(running: &Running<LocalFlags>, error: &windlass::Error, terminal: &Terminal) {
+    let local = &running.more;
+    if local.replay.is_none() && local.objects.is_empty() {
+        for warning in running
+            .keep_failure(error, &local.kubeconfig.cluster())
+            .await
+        {
+            terminal.warn(&warning);
+        }
+    }
 }
 
 /// The Job of an older library works, and lacks the checks that have come since. The first named no version.

@@ -317,6 +317,6 @@ pub fn message_of(error: &anyhow::Error) -> String {
 }
 
 /// Escapes line breaks too, so that a guest cannot forge a line of the host's.
-fn one_line(text: &str) -> String {
+pub fn one_line(text: &str) -> String {
     escaped(text).replace('\n', "\\n")
 }

@@ -23,6 +23,9 @@ impl Call {
         if plan.input.dry_run {
             needed = needed.iter().flat_map(as_reads).collect();
         }
+        if !plan.input.dry_run {
+            needed.extend(self.keep_in.iter().flat_map(|record| record.rules()));
+        }
         let mut rights = Rights::default();
         for rule in needed {
             // No Role can be made in a namespace that is missing. Only a right to named objects is narrow enough to move.

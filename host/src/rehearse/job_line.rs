@@ -54,6 +54,9 @@ const HARMLESS: &[&str] = &[
     "verbose",
     "record",
     "keep-secrets",
+    "keep-in",
+    "anchor",
+    "revision",
     "help",
 ];
 

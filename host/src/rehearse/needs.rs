@@ -21,6 +21,8 @@ use crate::run::turn::Turn;
 /// The rules of a Job's tasks and of the host, whether or not a run comes to use them.
 pub struct NeededRules {
     rules: Vec<Rule>,
+    /// Those of its record. A run goes on without them, so they are never lacking.
+    for_the_record: Vec<Rule>,
     namespace: String,
 }
 
@@ -35,7 +37,12 @@ impl NeededRules {
         let mut rules = rules::required(call, plan, definitions)?;
         rules.extend(call.destination.iter().map(|it| it.rule(&namespace)));
         rules.extend(turn.rules());
-        Ok(Self { rules, namespace })
+        let for_the_record = call.keep_in.iter().flat_map(|it| it.rules()).collect();
+        Ok(Self {
+            rules,
+            for_the_record,
+            namespace,
+        })
     }
 
     /// What to add, if the account lacks anything: to the hook file that the Job came from, or else to its roles.
@@ -77,7 +84,12 @@ impl NeededRules {
     pub fn unused(&self, access: &Access, handed_out: &[Right]) -> Option<String> {
         let reads = rules::reads_after_lost_delete(&self.rules);
         let patches = rules::patches_after_scale(&self.rules);
-        let rules = self.rules.iter().chain(&reads).chain(&patches);
+        let rules = self
+            .rules
+            .iter()
+            .chain(&reads)
+            .chain(&patches)
+            .chain(&self.for_the_record);
         let mut wanted: Vec<Right> = rules.flat_map(rights_of).collect();
         wanted.extend_from_slice(handed_out);
         let unused = access.own.unused_by(&wanted);

@@ -7,9 +7,11 @@ use std::sync::Arc;
 use futures::{FutureExt, TryFutureExt};
 use kube::Client;
 use windlass_core::backend::Backend;
+use windlass_core::bounds::Bounds;
 use windlass_core::error::{BoxError, Error};
 use windlass_core::record::replay::Replay;
 use windlass_core::store::snapshot::Snapshot;
+use windlass_kube::direct::Direct;
 use windlass_kube::kubeconfig::choice::Kubeconfig;
 use windlass_kube::transport::Connection;
 
@@ -87,6 +89,23 @@ impl Cluster {
     /// The stage for a new run. A recording is read as the run goes, so each run opens it anew.
     pub(crate) fn stage(&self) -> Result<Stage, Error> {
         (self.0)()
+    }
+
+    /// Its connection, if it is a live one.
+    pub(crate) fn connection(&self) -> Option<Connection> {
+        match self.stage() {
+            Ok(Stage::Live(connection)) => Some(connection),
+            _ => None,
+        }
+    }
+
+    /// A connection that is logged in, for reading records.
+    pub(crate) async fn direct(&self) -> Result<Direct, Error> {
+        let not_live = || Error::Usage("only a live cluster has a history".into());
+        let connection = self.connection().ok_or_else(not_live)?;
+        let direct = Direct::new(connection, Bounds::default(), Box::new(|_| {}));
+        direct.connect().await?;
+        Ok(direct)
     }
 
     fn over(connection: Connection) -> Self {

@@ -182,6 +182,9 @@ impl Call {
         if let Some(around) = &self.around {
             backend = around(backend);
         }
+        if let Some(kept) = &self.kept {
+            backend = kept.follow(&log, backend);
+        }
         if !is_spared_already {
             backend = Arc::new(Sparing {
                 cluster: backend,
@@ -200,18 +203,17 @@ impl Call {
 
     fn journal(&self, plan: &Plan) -> Journal {
         let (redactor, call) = plan.recorded(self.keep_secrets);
-        let Some(path) = &self.record else {
-            return Journal::new(redactor, None);
-        };
+        let start = self.record.clone().map(|path| (path, self.header(call)));
+        Journal::new(redactor, start)
+    }
+
+    pub(crate) fn header(&self, call: RecordedCall) -> Header {
         let guest = GuestStamp {
             name: self.guest.name().to_owned(),
             digest: self.guest.digest().to_owned(),
             source: self.guest.origin().to_string(),
         };
-        Journal::new(
-            redactor,
-            Some((path.clone(), Header::new(guest, call, self.keep_secrets))),
-        )
+        Header::new(guest, call, self.keep_secrets)
     }
 
     async fn prove_replayable(&self, path: &Path) -> Result<(), Error> {

@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use windlass_contract::manifest::Ledger;
+use windlass_contract::manifest::{Ledger, Task};
 use windlass_contract::task::{Failure, Note};
+use windlass_core::error::Error;
 use windlass_core::event::Event;
 
 use crate::call::plan::{Plan, ledger_of};
@@ -24,23 +25,55 @@ struct Runner<'a> {
 
 /// Takes the ledger to the end of `versions`, if it is not below their start.
 pub async fn run(plan: &Plan, session: &Arc<Session>, versions: Range<u32>) -> Ending {
-    let ledger = ledger_of(&plan.guest)?;
-    let runner = Runner {
-        plan,
-        session,
-        ledger,
-        stored: StoredLedger::new(ledger, &plan.input, session),
-        lowest: versions.start,
-        target: versions.end,
-    };
-    match runner.run().await {
-        Ok(()) => Ok(Ok(())),
+    ending(Runner::new(plan, session, versions)?.run().await)
+}
+
+/// The migrations that such a run would begin with the ledger as it is.
+pub async fn pending(
+    plan: &Plan,
+    session: &Arc<Session>,
+    versions: Range<u32>,
+) -> Ending<Vec<Task>> {
+    ending(Runner::new(plan, session, versions)?.pending().await)
+}
+
+fn ending<T>(ended: Result<T, Stop>) -> Ending<T> {
+    match ended {
+        Ok(value) => Ok(Ok(value)),
         Err(Stop::Failed(failure)) => Ok(Err(failure)),
         Err(Stop::Fatal(error)) => Err(error),
     }
 }
 
-impl Runner<'_> {
+impl<'a> Runner<'a> {
+    fn new(plan: &'a Plan, session: &'a Arc<Session>, versions: Range<u32>) -> Result<Self, Error> {
+        let ledger = ledger_of(&plan.guest)?;
+        Ok(Self {
+            plan,
+            session,
+            ledger,
+            stored: StoredLedger::new(ledger, &plan.input, session),
+            lowest: versions.start,
+            target: versions.end,
+        })
+    }
+
+    async fn pending(&self) -> Result<Vec<Task>, Stop> {
+        let version = match self.stored.read().await? {
+            Some(entry) => entry.version,
+            None if self.ledger.starts_at_first => self.plan.guest.first_version(),
+            None => self.target,
+        };
+        if !self.has_work(version)? {
+            return Ok(Vec::new());
+        }
+        let tasks = self.plan.tasks.iter().map(|(task, _)| task);
+        Ok(tasks
+            .filter(|task| task.number() >= Some(version))
+            .cloned()
+            .collect())
+    }
+
     async fn run(&self) -> Result<(), Stop> {
         let entry = match self.stored.read().await? {
             Some(entry) => entry,

@@ -2,8 +2,10 @@
 
 pub mod cluster;
 pub mod execute;
+mod kept;
 mod migrate;
 mod on_cluster;
+mod pending;
 pub mod sparing;
 mod storing;
 mod task;

@@ -20,6 +20,16 @@ use crate::session::Session;
 impl Call {
     /// Runs the call. A task that fails is an [`Outcome`] too: look at its status.
     pub async fn run(mut self, cluster: Cluster) -> Result<Outcome, Error> {
+        let last = Event::Finished(self.run_and_keep(cluster).await?);
+        self.tell(&last);
+        let Event::Finished(outcome) = last else {
+            unreachable!("it was just made")
+        };
+        Ok(outcome)
+    }
+
+    /// All of a run but its last event.
+    pub(crate) async fn conduct(&mut self, cluster: Cluster) -> Result<Outcome, Error> {
         if self.destination.is_some() && !matches!(self.work, Work::Helper(_)) {
             return Err(Error::Usage("only a helper has a result to store".into()));
         }
@@ -28,6 +38,7 @@ impl Call {
             Stage::Replay(replay) => self.plan_as_recorded(replay)?,
             _ => self.plan()?,
         };
+        self.enter(&plan).await;
         let is_replay = matches!(stage, Stage::Replay(_));
         let started = SystemTime::now();
         let (mut outcome, jobs) = self.execute(&plan, stage).await?;
@@ -59,11 +70,6 @@ impl Call {
                 Err(refusal) => fail(&mut outcome, refusal),
             }
         }
-        let last = Event::Finished(outcome);
-        self.tell(&last);
-        let Event::Finished(outcome) = last else {
-            unreachable!("it was just made")
-        };
         Ok(outcome)
     }
 

@@ -11,11 +11,15 @@ use windlass_contract::scope::Scope;
 use windlass_contract::selector::FieldSelector;
 use windlass_core::backend::{Asked, Backend, HeldLease, Reply};
 use windlass_core::error::Error;
+use windlass_core::history::secret;
 use windlass_core::store::change::Change;
 
 /// The label that a Job, its pod, its Secret, its account and its RBAC carry. Its value is the name that
 /// those share, which the Job's own begins with.
 pub const JOB_LABEL: &str = "windlass.dev/job";
+
+/// The label of the ConfigMap that owns the records of a chart's runs, and would take them with it.
+const ANCHOR_LABEL: &str = "windlass.dev/anchor";
 
 /// The type of a Secret in which Helm records a revision. It labels that `owner=helm`, as it does a ConfigMap where
 /// it is told to use those.
@@ -32,7 +36,7 @@ const SUPPORT: [&str; 6] = [
 ];
 
 /// A cluster in which those objects are listed or awaited only by a request that asks for them. The objects of the
-/// run's own Job never are, and cannot be written to.
+/// run's own Job never are, and cannot be written to. The records of runs and their anchor are found only by name.
 pub struct Sparing {
     pub cluster: Arc<dyn Backend>,
     pub job: Option<String>,
@@ -51,6 +55,13 @@ impl Sparing {
             _ if asks_for_records => {}
             "secrets" => add_term(&mut scope.fields, format!("type!={HELM_RECORD}")),
             "configmaps" => add_term(&mut scope.labels, "owner!=helm".into()),
+            _ => {}
+        }
+
+        match &*scope.resource {
+            _ if is_named => {}
+            "secrets" => add_term(&mut scope.fields, format!("type!={}", secret::TYPE)),
+            "configmaps" => add_term(&mut scope.labels, format!("!{ANCHOR_LABEL}")),
             _ => {}
         }
 

@@ -66,6 +66,7 @@ impl Turn {
             Err(error) => Err(Failure::Failed(asker.why_not(&error))),
         };
         let outcome = asker.session()?.log().conclude(ending);
+        call.keep_failure(&outcome, &cluster).await;
         call.tell(&Event::Finished(outcome.clone()));
         Ok(outcome)
     }
@@ -130,6 +131,7 @@ impl Asker<'_> {
             outcome.failure = Some(format!(
                 "the hook's work is done, and {anchor} could not be marked so; it will be done again: {error}"
             ));
+            self.call.keep_failure(&outcome, self.cluster).await;
         }
         self.call.tell(&Event::Finished(outcome.clone()));
         Ok(outcome)

@@ -21,6 +21,9 @@ pub const FORMAT: u32 = 1;
 /// any change that redacts an effect differently.
 pub const REDACTION: u32 = 1;
 
+/// What to say of a recording that is [cut](Header::cut).
+pub const CUT: &str = "this is only a summary, as the run was cut off or its recording did not fit its record: it does not replay, and may lack writes";
+
 /// `ms` is the time since the run began. An answer follows its effect, though not always at once.
 ///
 /// An answer's JSON does not say which kind of answer it is. So a line is first read with plain
@@ -73,6 +76,9 @@ pub struct Header {
     /// The [version of the rules](REDACTION) that it was redacted by.
     #[serde(default)]
     pub redaction: u32,
+    /// Whether it is only a summary, with no input and no reads, and perhaps without its later writes.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub cut: bool,
     #[serde(flatten)]
     pub call: RecordedCall,
 }
@@ -112,6 +118,7 @@ impl Header {
             guest,
             keeps_secrets,
             redaction: REDACTION,
+            cut: false,
             call,
         }
     }

@@ -16,10 +16,13 @@ use crate::event::Event;
 use crate::outcome::Outcome;
 use crate::record::format::{Header, Line};
 use crate::record::reader::Reader;
+use crate::record::tape::Tape;
 use crate::redact::redactor::Redactor;
 
 pub struct Journal {
     pub redactor: Redactor,
+    /// A second recording, for the run's record. A run that has one keeps no secrets.
+    pub tape: Option<Tape>,
     began: Instant,
     recording: Option<Recording>,
 }
@@ -57,6 +60,7 @@ impl Journal {
         });
         Self {
             redactor,
+            tape: None,
             began: Instant::now(),
             recording,
         }
@@ -67,6 +71,10 @@ impl Journal {
     pub fn intent<'a>(&mut self, id: usize, effect: &'a Effect) -> Result<Cow<'a, Effect>, Error> {
         let ms = self.ms();
         let redacted = self.redactor.effect(effect);
+        if let Some(tape) = &mut self.tape {
+            let request = Cow::Borrowed(&*redacted);
+            tape.push(&Line::Effect { id, ms, request });
+        }
         if let Some(recording) = &mut self.recording {
             let request = Cow::Borrowed(if recording.keeps_secrets {
                 effect
@@ -110,7 +118,7 @@ impl Journal {
 
     /// Records an event, which reaches the file with the next effect.
     pub fn note(&mut self, note: &Event) {
-        if self.recording.is_some() {
+        if self.is_recording() {
             self.push(Line::Note {
                 ms: self.ms(),
                 note: note.clone(),
@@ -120,17 +128,7 @@ impl Journal {
 
     /// Ends the recording.
     pub fn close(&mut self, outcome: &Outcome) -> Result<Closed, Error> {
-        if self.recording.is_none() {
-            return Ok(Closed::Complete);
-        }
-        let mut outcome = outcome.clone();
-        if !self.keeps_secrets() {
-            self.redactor.output(&mut outcome);
-        }
-        self.push(Line::Outcome {
-            ms: self.ms(),
-            outcome,
-        });
+        self.push_outcome(outcome);
         let Some(mut recording) = self.recording.take() else {
             return Ok(Closed::Complete);
         };
@@ -146,6 +144,18 @@ impl Journal {
         };
         self.scrub_again(&file)?;
         Ok(Closed::Redacted(file))
+    }
+
+    /// The tape, scrubbed again. It ends in this outcome, unless the recording was closed with another.
+    pub fn take_tape(&mut self, outcome: &Outcome) -> Option<Tape> {
+        if !self.tape.as_ref()?.has_outcome() {
+            self.push_outcome(outcome);
+        }
+        let tape = self.tape.take()?;
+        if !self.redactor.has_secrets() {
+            return Some(tape);
+        }
+        tape.edited(|line| self.redactor.scrub_line(line)).ok()
     }
 
     pub fn mark_audit_only(path: &Path) -> Result<(), Error> {
@@ -174,14 +184,35 @@ impl Journal {
         Ok(())
     }
 
+    fn push_outcome(&mut self, outcome: &Outcome) {
+        if !self.is_recording() {
+            return;
+        }
+        let mut outcome = outcome.clone();
+        if !self.keeps_secrets() {
+            self.redactor.output(&mut outcome);
+        }
+        self.push(Line::Outcome {
+            ms: self.ms(),
+            outcome,
+        });
+    }
+
     fn push(&mut self, mut line: Line<'_>) {
+        if self.is_recording() && !self.keeps_secrets() {
+            self.redactor.withhold_in(&mut line);
+            self.redactor.scrub_line(&mut line);
+        }
         if let Some(recording) = &mut self.recording {
-            if !recording.keeps_secrets {
-                self.redactor.withhold_in(&mut line);
-                self.redactor.scrub_line(&mut line);
-            }
             recording.push(&line);
         }
+        if let Some(tape) = &mut self.tape {
+            tape.push(&line);
+        }
+    }
+
+    fn is_recording(&self) -> bool {
+        self.recording.is_some() || self.tape.is_some()
     }
 
     fn keeps_secrets(&self) -> bool {
@@ -235,7 +266,8 @@ impl Recording {
     }
 }
 
-fn create_private(path: &Path) -> io::Result<File> {
+/// Creates or empties a file that only its owner can read.
+pub fn create_private(path: &Path) -> io::Result<File> {
     let file = OpenOptions::new()
         .write(true)
         .create(true)

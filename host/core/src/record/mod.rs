@@ -5,6 +5,8 @@ pub mod format;
 pub mod journal;
 mod reader;
 pub mod replay;
+pub mod source;
 pub mod story;
+pub mod tape;
 #[cfg(test)]
 mod tests;

@@ -3,9 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -14,11 +12,12 @@ use windlass_contract::effect::Effect;
 use windlass_contract::limits;
 
 use crate::error::{BoxError, Error};
-use crate::record::format::{FORMAT, Header, Line};
+use crate::record::format::{CUT, FORMAT, Header, Line};
+use crate::record::source::Source;
 
 pub struct Reader {
-    path: PathBuf,
-    file: BufReader<File>,
+    source: Source,
+    file: BufReader<Box<dyn Read + Send + Sync>>,
     number: usize,
     buffer: Vec<u8>,
     cut_short: bool,
@@ -27,13 +26,14 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        let file = BufReader::with_capacity(
-            1 << 16,
-            File::open(path).map_err(|error| Error::file(path, error))?,
-        );
+    pub fn open(source: impl Into<Source>) -> Result<Self, Error> {
+        let source = source.into();
+        let opened = source
+            .open()
+            .map_err(|error| Error::input(&source, error))?;
+        let file = BufReader::with_capacity(1 << 16, opened);
         Ok(Self {
-            path: path.to_owned(),
+            source,
             file,
             number: 0,
             buffer: Vec::new(),
@@ -57,6 +57,15 @@ impl Reader {
                 Err(self.error("this is no windlass recording, or it is cut off inside its header"))
             }
         }
+    }
+
+    /// The first line, for whoever needs all that the run read and wrote.
+    pub fn whole_header(&mut self) -> Result<Header, Error> {
+        let header = self.header()?;
+        if header.cut {
+            return Err(self.error(format!("{CUT}; `windlass show` tells what is left")));
+        }
+        Ok(header)
     }
 
     /// The next line. Half a line at the end, as a killed run may leave, is the end too.
@@ -118,7 +127,7 @@ impl Reader {
             let read = (&mut self.file)
                 .take(limits::RECORDED_LINE as u64 + 1)
                 .read_until(b'\n', &mut self.buffer);
-            if read.map_err(|error| Error::file(&self.path, error))? == 0 {
+            if read.map_err(|error| Error::input(&self.source, error))? == 0 {
                 return Ok(None);
             }
             self.number += 1;
@@ -148,7 +157,7 @@ impl Reader {
 
     /// The file, and the line that was read last.
     pub fn place(&self) -> String {
-        format!("{}:{}", self.path.display(), self.number.max(1))
+        format!("{}:{}", self.source, self.number.max(1))
     }
 
     pub fn error(&self, cause: impl Into<BoxError>) -> Error {

@@ -2,7 +2,6 @@
 //! a divergence. A divergence is shown redacted, even from a recording that keeps its secrets.
 
 use std::collections::{HashMap, VecDeque};
-use std::path::Path;
 use std::sync::Mutex;
 
 use async_trait::async_trait;
@@ -18,6 +17,7 @@ use crate::error::Error;
 use crate::outcome::{Outcome, Output};
 use crate::record::format::{Header, Line, REDACTION, RecordedCall};
 use crate::record::reader::Reader;
+use crate::record::source::Source;
 use crate::redact::placeholder::{Wildcards, excuse, excuse_where};
 use crate::redact::redactor::Redactor;
 use crate::sync::locked;
@@ -42,9 +42,10 @@ struct Recorded {
 
 impl Replay {
     /// Refuses a recording that cannot be replayed to its end, before any of it is.
-    pub fn open(path: &Path) -> Result<Self, Error> {
-        check_whole(path)?;
-        let mut reader = Reader::open(path)?;
+    pub fn open(source: impl Into<Source>) -> Result<Self, Error> {
+        let source = source.into();
+        check_whole(source.clone())?;
+        let mut reader = Reader::open(source)?;
         Ok(Self {
             header: reader.header()?,
             reader,
@@ -342,7 +343,7 @@ fn excuse_layout(recorded: &Value, now: &mut Value) {
     });
 }
 
-fn check_whole(path: &Path) -> Result<(), Error> {
+fn check_whole(source: Source) -> Result<(), Error> {
     #[derive(Deserialize)]
     #[serde(rename_all = "camelCase")]
     struct Ending {
@@ -350,8 +351,8 @@ fn check_whole(path: &Path) -> Result<(), Error> {
         audit_only: Option<IgnoredAny>,
     }
 
-    let mut reader = Reader::open(path)?;
-    reader.header()?;
+    let mut reader = Reader::open(source)?;
+    reader.whole_header()?;
     let mut ends_in_outcome = false;
     while let Some(line) = reader.next_as::<Ending>()? {
         if line.audit_only.is_some() {

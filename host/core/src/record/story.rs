@@ -17,8 +17,9 @@ use crate::error::Error;
 use crate::event::Event;
 use crate::object;
 use crate::outcome::Outcome;
-use crate::record::format::{Header, Line};
+use crate::record::format::{CUT, Header, Line};
 use crate::record::reader::Reader;
+use crate::record::source::Source;
 use crate::text::count;
 
 /// What a recorded run did: its steps, timings and changes, and the writes whose fate is unknown.
@@ -49,7 +50,12 @@ struct Entry {
 impl Story {
     /// Reads a recording.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        let mut reader = Reader::open(path.as_ref())?;
+        Self::of(path.into())
+    }
+
+    #[doc(hidden)]
+    pub fn of(source: Source) -> Result<Self, Error> {
+        let mut reader = Reader::open(source)?;
         let header = reader.header()?;
         let mut story = Self {
             header,
@@ -280,6 +286,9 @@ impl Display for Story {
             for write in &self.unknown {
                 writeln!(f, "  {write}")?;
             }
+        }
+        if self.header.cut {
+            writeln!(f, "{CUT}")?;
         }
         if self.audit_only {
             writeln!(

@@ -115,6 +115,13 @@ impl Kubeconfig {
         Ok(namespace.filter(|namespace| !namespace.is_empty()))
     }
 
+    /// The name of the context: the one that was given, or else the current one. A pod has none.
+    pub fn context_name(&self) -> Option<String> {
+        let current = || Some(self.read().ok()??.current_context.clone());
+        let name = self.context.clone().or_else(current);
+        name.filter(|name| !name.is_empty())
+    }
+
     /// The files that it reads, if they exist.
     pub fn paths(&self) -> Vec<PathBuf> {
         let listed = std::env::var_os("KUBECONFIG").filter(|listed| !listed.is_empty());

@@ -1,0 +1,5 @@
+//! Reading the records in a cluster.
+
+pub mod ledgers;
+pub mod listing;
+pub mod run;
