@@ -89,3 +89,22 @@ fn a_ledger_below_42_is_refused_and_one_past_50_skips_the_shell_runner() {
     assert_eq!(pods.len(), 1);
     assert_eq!(ledger(&lab), "56");
 }
+
+#[test]
+fn a_failed_upgrade_leaves_a_record_that_replays_with_no_cluster() {
+    let (lab, scratch) = (lab::borrow(), Scratch::new());
+    let chart = charts::adopting(&scratch, "platform");
+    helm_upgrade(&lab, &chart).0.exited(0);
+    set_ledger(&lab, "41");
+    helm_upgrade(&lab, &chart).0.exited(1);
+
+    let history = |flags| windlass(format!("history -n cozy-system {flags}")).on(lab.kubeconfig());
+    let listed = history(String::new()).exits(0);
+    listed
+        .says("migrate-to-50")
+        .says("the ledger is at 41")
+        .says("cozy-system/cozystack-version");
+    let file = scratch.path("customer.jsonl");
+    history(format!("last --save {file}")).exits(0);
+    windlass(format!("test {file}")).exits(0).says("1 passed");
+}
