@@ -13,6 +13,7 @@ mod rehearsal;
 mod script;
 mod secrets;
 mod small;
+mod sweep;
 
 use lab::Lab;
 
@@ -30,13 +31,15 @@ fn main() {
         Some((role, command)) if role == "measure" => return measure::run(command),
         _ => {}
     }
-    let parts: [(&str, Part); 23] = [
+    let parts: [(&str, Part); 25] = [
         ("start", small::start),
         ("script-start", script::start),
         ("render", small::workers),
         ("sweep", small::sweep),
         ("rehearse", rehearsal::five_hooks),
         ("script-sweep", script::sweep),
+        ("sweep-migrations", sweep::migrations),
+        ("sweep-pods", sweep::beside_pods),
         ("teardown", small::teardown),
         ("dump", dump::formats),
         ("1000", migration::thousand),

@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::harness::*;
+use crate::jobs::steps_job;
 
 const SCRIPTS: &str = "tests/guests/scripts";
 
@@ -171,4 +172,88 @@ fn a_script_that_cannot_be_run_again_is_found_at_its_line() {
     ] {
         found_in_script(task, script, name, line);
     }
+}
+
+#[test]
+fn what_is_made_anew_after_a_failure_is_found_at_its_line() {
+    for (script, line) in [("password-made-anew", 7), ("authority-made-anew", 10)] {
+        found_in_script("run", script, "rerun/reply-lost/create/secrets", line);
+        sweep_script(&Scratch::new(), "run", script)
+            .words("--set values.mended=true --depth 2 --sample 3")
+            .exits(0);
+    }
+}
+
+#[test]
+fn a_warning_that_attempt_prints_by_itself_excuses_nothing() {
+    for (script, name, line) in [
+        ("attempted-read", "success/forbidden/discover/secrets", 3),
+        (
+            "attempted-write",
+            "success/forbidden/discover/configmaps",
+            2,
+        ),
+    ] {
+        found_in_script("run", script, name, line);
+    }
+}
+
+#[test]
+fn an_object_that_only_a_fault_leads_to_is_not_left_out() {
+    found_in_script(
+        "run",
+        "fallback",
+        "success/forbidden/discover/configmaps",
+        4,
+    );
+}
+
+#[test]
+fn a_migration_that_trips_over_what_an_earlier_one_left_undone_is_found() {
+    let sweep = |read: &str| {
+        let scratch = Scratch::new();
+        let make = "def main():
+    if attempt(lambda: kube('configmaps').ensure('new', lambda: {'data': {}})): warn('not made')";
+        let report = format!("def main(): print(kube('configmaps').get('new'){read})");
+        let allow = json!([{"resource": "configmaps", "verbs": ["get", "create"]}]);
+        let migrations = [(1, make), (2, &report)].map(|(number, text)| {
+            let script = format!("{number}.star");
+            scratch.file(&script, text);
+            json!({"number": number, "script": script, "allow": allow})
+        });
+        let values = json!({"ledger": {"name": "test-version"}, "migrations": migrations});
+        let values = scratch.file("hook.json", values.to_string());
+        let call = format!("script -f {values} --files {}", scratch.path(""));
+        sweep_of(&scratch, call).run().said()
+    };
+    let finding = "rerun/forbidden/create/configmaps";
+    assert!(sweep("['metadata']").contains(finding));
+    assert!(sweep("").contains(", 0 findings"));
+}
+
+#[test]
+fn a_delete_hook_that_needs_the_releases_objects_is_found() {
+    let rehearse = |optional: bool, flags: &str| {
+        let patch = json!({"resource": "configmaps", "name": "a", "merge": {"data": {"k": "v"}}, "optional": optional});
+        let job = steps_job(json!([{"patch": patch}])).words("--release demo --hook pre-delete");
+        let mut chart = yaml(&job.exits(0).stdout);
+        chart.push(config_map("a", json!({})));
+        windlass(format!("rehearse uninstall --sweep {flags}"))
+            .input(windlass::to_yaml_documents(&chart))
+    };
+    rehearse(false, "")
+        .exits(1)
+        .says("finding never-made")
+        .says("cannot patch configmaps shop/a: not found");
+    rehearse(true, "").exits(0).hides("never");
+    rehearse(false, "--accept never-made=harmless").exits(0);
+
+    let scratch = Scratch::new();
+    let dump = format!(
+        "--objects {}",
+        scratch.objects(&[config_map("a", json!({}))])
+    );
+    let warning = "warning: it fails on a release whose objects were never made";
+    rehearse(false, &dump).exits(0).says(warning);
+    rehearse(true, &dump).exits(0).hides(warning);
 }

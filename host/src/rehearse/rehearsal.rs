@@ -24,6 +24,7 @@ use crate::rehearse::report::{Rehearsed, RehearsedHook};
 use crate::rehearse::stand_in::{SECRET_BYTES, StandIn};
 use crate::rehearse::venue::Venue;
 use crate::run::cluster::{Cluster, Stage};
+use crate::sweep::never_made::NeverMade;
 use crate::sweep::runner::Sweep;
 
 /// Plays one [`Operation`] on a rendered chart as Helm would, with each windlass Job under its own RBAC. Nothing is
@@ -147,6 +148,7 @@ impl Rehearsal {
             ),
         };
         let is_helm = self.operation != Operation::Sync;
+        let sweep = self.sweep_settings(&namespace);
         let mut play = Play {
             operation: self.operation,
             chart: &self.chart,
@@ -162,7 +164,7 @@ impl Rehearsal {
                 cluster: &cluster,
                 reader,
                 overseer: venue.map(|venue| &*venue.overseer),
-                sweep: self.sweep.as_ref(),
+                sweep: sweep.as_ref(),
                 cancel: &self.cancel,
             },
             listener: &*self.listener,
@@ -213,6 +215,28 @@ impl Rehearsal {
             check_release_size(self.chart.recorded_size(), &mut rehearsed);
         }
         Ok(rehearsed)
+    }
+
+    /// A delete hook is also tried without the release's objects. A cluster that is given shows a release that was
+    /// installed, so there a hook that needs them only gets a warning.
+    fn sweep_settings(&self, namespace: &str) -> Option<SweepSettings> {
+        let settings = self.sweep.clone()?;
+        if self.operation != Operation::Uninstall {
+            return Some(settings);
+        }
+        let ordinary = self.chart.ordinary().into_iter();
+        let objects = ordinary
+            .map(|manifest| manifest.identity(namespace))
+            // Helm keeps the release in its namespace, so that stands.
+            .filter(|[_, kind, _, name]| (*kind, *name) != ("Namespace", namespace))
+            .map(|[_, kind, namespace, name]| [kind, namespace, name].map(str::to_owned));
+        let release = Arc::new(NeverMade {
+            objects: objects.collect(),
+            only_warns: self.cluster.is_some(),
+        });
+        Some(Arc::new(move |sweep: Sweep, job: &str| {
+            settings(sweep.uninstalling(release.clone()), job)
+        }))
     }
 
     /// Whether the dump holds objects of other namespaces, and none of this one.

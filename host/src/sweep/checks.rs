@@ -1,5 +1,7 @@
 //! Holding a run against the run without a fault.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use windlass_core::error::Error;
 use windlass_core::outcome::Output;
@@ -8,11 +10,12 @@ use windlass_core::store::key::Key;
 use windlass_core::store::objects::Store;
 use windlass_core::text;
 
-use crate::sweep::baseline::{Baseline, Run};
+use crate::sweep::baseline::Baseline;
 use crate::sweep::compare::{self, Ignoring, RESTARTED_AT};
 use crate::sweep::fault::Fault;
 use crate::sweep::faulty::Setup;
 use crate::sweep::races::Race;
+use crate::sweep::run::Run;
 use crate::sweep::seen::{Seen, named};
 use crate::sweep::swallowed;
 use crate::sweep::violation::{Check, Culprit, Violation};
@@ -20,8 +23,9 @@ use crate::sweep::violation::{Check, Culprit, Violation};
 /// The ways in which a run may end.
 pub struct Expected<'a> {
     baseline: &'a Baseline,
-    /// With an object gone, a task may also end as it would if the object had never been there.
-    without: Option<Run>,
+    /// The clean run first. With an object gone, a task may also end as it would if the object had
+    /// never been there.
+    pub references: Vec<Arc<Run>>,
     ignoring: Ignoring,
 }
 
@@ -36,18 +40,16 @@ struct Mismatch {
 impl<'a> Expected<'a> {
     /// What is expected of a run with one fault, and of any that go on from it.
     pub fn after(baseline: &'a Baseline, faulted: &Run) -> Result<Self, Error> {
-        let mut without = None;
+        let mut references = vec![baseline.clean.clone()];
         if let Some(first) = faulted.cluster.setup.breaks.first()
             && first.fault == Fault::Gone
             && let Some(key) = named(&baseline.effects()[first.at].effect)
         {
-            let mut objects = baseline.start().clone();
-            objects.store.purge(&key);
-            without = Some(baseline.run(Setup::unbroken(objects))?);
+            references.push(baseline.run_without(&key)?);
         }
         Ok(Self {
             baseline,
-            without,
+            references,
             ignoring: Ignoring::objects(&faulted.cluster.removed),
         })
     }
@@ -69,7 +71,8 @@ impl<'a> Expected<'a> {
             return Ok(violation(Check::Forced, what, format!("  {write}\n")));
         }
         let has_warned = run.warns_beyond(&self.baseline.clean);
-        if !has_warned && let Some(difference) = self.incomplete_at_a_stamp(run) {
+        let expected = self.as_drawn_in(run)?;
+        if !has_warned && let Some(difference) = expected.incomplete_at_a_stamp(run) {
             let what = "a version was stamped over incomplete work, with no warning";
             return Ok(violation(Check::Stamp, what, difference));
         }
@@ -80,7 +83,7 @@ impl<'a> Expected<'a> {
         if !run.outcome.is_done() {
             return self.check_rerun(run, at);
         }
-        if !has_warned && let Some(mismatch) = self.mismatch(run) {
+        if !has_warned && let Some(mismatch) = expected.mismatch(run) {
             let what = format!("the run reported success, and {}", mismatch.what);
             return Ok(violation(Check::Success, &what, mismatch.difference));
         }
@@ -92,11 +95,12 @@ impl<'a> Expected<'a> {
 
     fn check_rerun(&self, failed: &Run, at: usize) -> Result<Option<Violation>, Error> {
         // If the task cannot do without the object, no second attempt can.
-        if self.references().any(|run| !run.outcome.is_done()) {
+        if self.references.iter().any(|run| !run.outcome.is_done()) {
             return Ok(None);
         }
         let again = self.baseline.rerun(failed)?;
-        Ok(self.mismatch(&again).map(|mismatch| Violation {
+        let mismatch = self.as_drawn_in(&again)?.mismatch(&again);
+        Ok(mismatch.map(|mismatch| Violation {
             check: Check::Rerun,
             what: format!("the run failed, and running again {}", mismatch.what),
             culprit: self
@@ -106,8 +110,18 @@ impl<'a> Expected<'a> {
         }))
     }
 
-    fn references(&self) -> impl Iterator<Item = &Run> {
-        [&self.baseline.clean].into_iter().chain(&self.without)
+    /// What is expected of a run whose randomness is not all that of the references.
+    fn as_drawn_in(&self, run: &Run) -> Result<Self, Error> {
+        let redrawn = |reference| self.baseline.as_drawn_in(run, reference);
+        Ok(Self {
+            baseline: self.baseline,
+            references: self
+                .references
+                .iter()
+                .map(redrawn)
+                .collect::<Result<_, _>>()?,
+            ignoring: self.ignoring.clone(),
+        })
     }
 
     fn is_fully_stamped(&self, run: &Run) -> bool {
@@ -121,7 +135,8 @@ impl<'a> Expected<'a> {
             |store: &Store| -> Option<Value> { Some(store.object(&ledger)?["data"].clone()) };
         run.cluster.stamps.iter().find_map(|stamped| {
             let complete: Vec<&Store> = self
-                .references()
+                .references
+                .iter()
                 .flat_map(|reference| &reference.cluster.stamps)
                 .filter(|store| version(store) == version(stamped))
                 .collect();
@@ -139,7 +154,8 @@ impl<'a> Expected<'a> {
             });
         }
         if self
-            .references()
+            .references
+            .iter()
             .all(|reference| reference.outcome.output != run.outcome.output)
         {
             return Some(Mismatch {
@@ -152,7 +168,7 @@ impl<'a> Expected<'a> {
         if run.outcome.output.is_some() {
             return None;
         }
-        let ends: Vec<&Store> = self.references().map(Run::end).collect();
+        let ends: Vec<&Store> = self.references.iter().map(|it| it.end()).collect();
         let changes = self.ignoring.differences(run.end(), &ends);
         Some(Mismatch {
             what: "leaves another cluster",
@@ -169,7 +185,7 @@ impl<'a> Expected<'a> {
             let at = effects.iter().rposition(Seen::has_failed);
             return Some(Culprit::new(again, at.or(effects.len().checked_sub(1))?));
         };
-        [again, &self.baseline.clean].into_iter().find_map(|run| {
+        [again, &*self.baseline.clean].into_iter().find_map(|run| {
             let at = run
                 .cluster
                 .seen
@@ -185,7 +201,7 @@ impl<'a> Expected<'a> {
 
     fn show_output(&self, run: &Run) -> String {
         let mut redactor = self.baseline.redactor(run.end());
-        let [clean, now] = [&self.baseline.clean, run].map(|run| {
+        let [clean, now] = [&*self.references[0], run].map(|run| {
             let mut outcome = run.outcome.clone();
             redactor.output(&mut outcome);
             let output = outcome.output.as_ref();
@@ -207,7 +223,7 @@ pub fn swallowed_write(run: &Run, at: usize) -> Violation {
 pub fn second_run(baseline: &Baseline, second: &Run) -> Option<Violation> {
     let expected = Expected {
         baseline,
-        without: None,
+        references: vec![baseline.clean.clone()],
         ignoring: Ignoring {
             field: Some(RESTARTED_AT),
             ..Ignoring::default()
@@ -221,6 +237,17 @@ pub fn second_run(baseline: &Baseline, second: &Run) -> Option<Violation> {
             .blame(second, &mismatch)
             .unwrap_or_else(|| Culprit::new(second, 0)),
         difference: mismatch.difference,
+    })
+}
+
+/// A delete hook must succeed on a release whose objects were never made.
+pub fn never_made(run: &Run) -> Option<Violation> {
+    let last = run.cluster.seen.len().saturating_sub(1);
+    (!run.outcome.is_done()).then(|| Violation {
+        check: Check::NeverMade,
+        what: "it fails on a release whose objects were never made, so one whose first install has failed cannot be removed".into(),
+        difference: format!("  {}\n", run.outcome),
+        culprit: Culprit::new(run, last),
     })
 }
 

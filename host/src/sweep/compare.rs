@@ -1,8 +1,9 @@
 //! How the objects that a run leaves differ from those that it should have left.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
+use windlass_contract::json::Path;
 use windlass_core::object;
 use windlass_core::redact::redactor::Redactor;
 use windlass_core::store::change::Change;
@@ -76,6 +77,29 @@ impl Ignoring {
             object::remove(&mut object, map, key);
         }
         object
+    }
+}
+
+/// Every scalar and every list, also those within lists.
+pub fn fields_of(object: &Value) -> BTreeMap<Path, &Value> {
+    let mut fields = BTreeMap::new();
+    add_fields(object, &mut Vec::new(), &mut fields);
+    fields
+}
+
+fn add_fields<'a>(value: &'a Value, path: &mut Path, fields: &mut BTreeMap<Path, &'a Value>) {
+    let children: Vec<(String, &Value)> = match value {
+        Value::Object(map) => map.iter().map(|(key, it)| (key.clone(), it)).collect(),
+        Value::Array(list) => (0..).map(|at: usize| at.to_string()).zip(list).collect(),
+        _ => Vec::new(),
+    };
+    if !value.is_object() {
+        fields.insert(path.clone(), value);
+    }
+    for (key, child) in children {
+        path.push(key);
+        add_fields(child, path, fields);
+        path.pop();
     }
 }
 

@@ -30,6 +30,10 @@ pub struct Setup {
     pub breaks: Vec<Break>,
     /// What another writer does, just before the effect at this index.
     pub intrusion: Option<(usize, Intrusion)>,
+    /// How many failed runs have led to `start`.
+    pub failures_before: usize,
+    /// The indexes of the effects that get other randomness than that of `start`.
+    pub redrawn: BTreeSet<usize>,
 }
 
 impl Setup {
@@ -38,6 +42,8 @@ impl Setup {
             start: start.into(),
             breaks: Vec::new(),
             intrusion: None,
+            failures_before: 0,
+            redrawn: BTreeSet::new(),
         }
     }
 
@@ -45,6 +51,13 @@ impl Setup {
         let mut setup = self.clone();
         setup.breaks.push(next);
         setup
+    }
+
+    pub fn redrawing(&self, redrawn: BTreeSet<usize>) -> Self {
+        Self {
+            redrawn,
+            ..self.clone()
+        }
     }
 }
 
@@ -136,6 +149,9 @@ impl FaultyCluster {
 
     fn unbroken(&mut self, effect: &Effect) -> EffectResult<Answer> {
         match effect {
+            Effect::Local(local) if self.setup.redrawn.contains(&self.seen.len()) => {
+                return self.objects.local.with_other_serial().answer(local);
+            }
             Effect::Wait(_) => self.refused.clear(),
             Effect::Write(write) if self.forces(write) => {
                 self.forced.get_or_insert(self.seen.len());

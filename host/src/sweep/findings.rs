@@ -36,7 +36,7 @@ pub struct Swept {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// `check/fault/verb/resource`, or `second-run`: the name to accept it by.
+    /// `check/fault/verb/resource`, `second-run` or `never-made`: the name to accept it by.
     pub name: String,
     /// The effect, and how it was broken.
     pub cause: Option<String>,

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use windlass_core::error::Error;
 
-use crate::sweep::baseline::{Baseline, Run};
+use crate::sweep::baseline::Baseline;
 use crate::sweep::checks::Expected;
 use crate::sweep::fault::{Break, Fault};
+use crate::sweep::run::Run;
 use crate::sweep::sample::Sample;
 use crate::sweep::seen::{Seen, named};
 use crate::sweep::trial::Trial;

@@ -1,10 +1,10 @@
 //! Where in a task an effect comes from.
 
-use windlass_contract::json::is_digits;
 use windlass_core::error::Error;
 
 use crate::sweep::baseline::Baseline;
 use crate::sweep::fault::{Break, Fault};
+use crate::sweep::run::line_in;
 use crate::sweep::violation::Culprit;
 
 #[derive(Default, PartialEq, Eq)]
@@ -45,11 +45,4 @@ impl Place {
             resource: seen.resource().to_owned(),
         })
     }
-}
-
-/// The `FILE:LINE` that a message begins with.
-fn line_in(message: &str) -> Option<&str> {
-    let (place, _) = message.split_once(": ")?;
-    let (_, line) = place.rsplit_once(':')?;
-    is_digits(line).then_some(place)
 }

@@ -1,7 +1,5 @@
 //! Choosing what another writer does between a task's read of an object and its write to it.
 
-use std::collections::BTreeMap;
-
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Value, json};
@@ -14,6 +12,7 @@ use windlass_core::store::key::Key;
 use windlass_core::store::snapshot::Snapshot;
 
 use crate::sweep::baseline::Baseline;
+use crate::sweep::compare::fields_of;
 use crate::sweep::intrusion::{ANOTHER_WRITER, Act, Intrusion};
 use crate::sweep::sample::Sample;
 use crate::sweep::seen::{Seen, fields_set, is_content};
@@ -95,8 +94,7 @@ fn races_with(write: &Write, earlier: &[Seen], found: Option<&Value>, sample: Sa
 
 /// A sample each of the fields that the write sets, of the metadata, and of the rest that was read.
 fn edits(write: &Write, object: &Value, saw_all: bool, sample: Sample) -> Vec<Act> {
-    let mut fields = BTreeMap::new();
-    add_fields(object, &mut Vec::new(), &mut fields);
+    let mut fields = fields_of(object);
     let set = fields_set(write);
     for (path, value) in &set {
         if object.pointer(&pointer(path)).is_none() {
@@ -121,23 +119,6 @@ fn edits(write: &Write, object: &Value, saw_all: bool, sample: Sample) -> Vec<Ac
         .flat_map(|group| sample.pick(group, |(path, _)| format!("{} {path:?}", write.to)))
         .flat_map(|(path, value)| edits_of_field(&write.to.resource, path, value))
         .collect()
-}
-
-/// Adds every scalar and every list, also those within lists.
-fn add_fields<'a>(value: &'a Value, path: &mut Path, fields: &mut BTreeMap<Path, &'a Value>) {
-    let children: Vec<(String, &Value)> = match value {
-        Value::Object(map) => map.iter().map(|(key, it)| (key.clone(), it)).collect(),
-        Value::Array(list) => (0..).map(|at: usize| at.to_string()).zip(list).collect(),
-        _ => Vec::new(),
-    };
-    if !value.is_object() {
-        fields.insert(path.clone(), value);
-    }
-    for (key, child) in children {
-        path.push(key);
-        add_fields(child, path, fields);
-        path.pop();
-    }
 }
 
 fn edits_of_field(resource: &str, path: Path, value: &Value) -> Vec<Act> {

@@ -39,7 +39,7 @@ fn is_of_a_finding(file: &str) -> bool {
         return false;
     };
     let is_named_after = |check: &Check| match name.strip_prefix(check.name()) {
-        Some(rest) if *check == Check::SecondRun => rest.is_empty(),
+        Some(rest) if matches!(check, Check::SecondRun | Check::NeverMade) => rest.is_empty(),
         // The fault, the verb and the resource follow.
         Some(rest) => rest.starts_with('-') && rest.matches('-').count() >= 3,
         None => false,

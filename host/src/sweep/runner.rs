@@ -1,6 +1,6 @@
 //! Choosing the trials of a sweep, and running them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -16,9 +16,12 @@ use crate::call::builder::Call;
 use crate::sweep::baseline::Baseline;
 use crate::sweep::fault::Break;
 use crate::sweep::findings::{Finding, Swept};
+use crate::sweep::never_made::NeverMade;
 use crate::sweep::sample::Sample;
+use crate::sweep::shortcut::Shortcut;
 use crate::sweep::trial::{self, Offence, Trial};
-use crate::sweep::{causes, pairs, races, recordings, shortcut};
+use crate::sweep::violation::Check;
+use crate::sweep::{causes, pairs, races, recordings};
 
 const SAMPLE: usize = 10;
 
@@ -30,7 +33,7 @@ const NO_MIGRATION: &str =
 /// - a run that reports clean success left what the run without the fault left;
 /// - no version is stamped over incomplete work without a warning;
 /// - a write that fails is retried or reported;
-/// - running again after a failure reaches the end of the run without the fault;
+/// - running again after a failure, with other randomness, reaches the end of a run without the fault;
 /// - a second clean run changes nothing;
 /// - no finalizer is forced on the strength of a wait that was refused;
 /// - a run that meets another writer ends as if that one had come before or after it.
@@ -43,6 +46,7 @@ pub struct Sweep {
     depth: u8,
     accepted: BTreeMap<String, String>,
     recordings: Option<PathBuf>,
+    never_made: Option<Arc<NeverMade>>,
     progress: Arc<dyn Fn(usize, usize) + Send + Sync>,
 }
 
@@ -62,6 +66,7 @@ impl Sweep {
             depth: 1,
             accepted: BTreeMap::new(),
             recordings: None,
+            never_made: None,
             progress: Arc::new(|_, _| ()),
         }
     }
@@ -107,6 +112,14 @@ impl Sweep {
         }
     }
 
+    /// Says that the call is a delete hook of this release.
+    pub(crate) fn uninstalling(self, release: Arc<NeverMade>) -> Self {
+        Self {
+            never_made: Some(release),
+            ..self
+        }
+    }
+
     /// Sweeps on rayon's threads, one for each core by default, and blocks until that is done. From async code, use `spawn_blocking`.
     ///
     /// Migrations of which none is pending are an error.
@@ -127,18 +140,37 @@ impl Sweep {
             return Err(Error::Usage(NO_MIGRATION.into()));
         }
         let migrations = whole.split()?;
-        let shares = self.shares(&whole, &migrations)?;
+        let mut wanted = BTreeSet::new();
+        loop {
+            let whole = whole.narrowed(&wanted)?;
+            let narrowed = migrations.par_iter().map(|alone| alone.narrowed(&wanted));
+            let migrations = narrowed.collect::<Result<Vec<_>, Error>>()?;
+            let (runs, offences) = self.judge(&whole, &migrations)?;
+            let baselines = migrations.iter().chain([&whole]);
+            let missed: Vec<_> = baselines.flat_map(Baseline::missed).collect();
+            if missed.is_empty() {
+                return self.report(&whole, runs, offences);
+            }
+            wanted.extend(missed);
+        }
+    }
+
+    /// How many runs were checked, and those that have failed a check.
+    fn judge<'a>(
+        &self,
+        whole: &'a Baseline,
+        migrations: &'a [Baseline],
+    ) -> Result<(usize, Vec<Offence<'a>>), Error> {
+        let shares = self.shares(whole, migrations)?;
         let runs = shares.iter().map(|(_, trials)| trials.len()).sum();
+        let shortcut = Shortcut::new(whole, migrations, self.sample);
 
         let done = AtomicUsize::new(0);
-        let mut offences = Vec::from_iter(trial::judge_clean_run(&whole)?);
         let judged = shares.par_iter().map(|(baseline, trials)| {
             let mut offences = Vec::new();
             for trial in trials {
                 let is_ruled_out = match trial {
-                    Trial::Faulted(only) => {
-                        shortcut::rules_out_a_finding(&whole, &migrations, *only)?
-                    }
+                    Trial::Faulted(only) => shortcut.rules_out_a_finding(*only)?,
                     _ => false,
                 };
                 if !is_ruled_out {
@@ -148,13 +180,22 @@ impl Sweep {
             }
             Ok(offences)
         });
-        offences.extend(
-            judged
-                .collect::<Result<Vec<_>, Error>>()?
-                .into_iter()
-                .flatten(),
-        );
+        let judged = judged.collect::<Result<Vec<_>, Error>>()?;
 
+        let mut offences = Vec::from_iter(trial::judge_clean_run(whole)?);
+        offences.extend(judged.into_iter().flatten());
+        if let Some(release) = &self.never_made {
+            offences.extend(trial::judge_never_made(whole, release)?);
+        }
+        Ok((runs, offences))
+    }
+
+    fn report(
+        &self,
+        whole: &Baseline,
+        runs: usize,
+        mut offences: Vec<Offence>,
+    ) -> Result<Swept, Error> {
         let effects = whole.effects();
         let chosen = self.sample.of_effects(effects);
         let writes = chosen
@@ -168,14 +209,22 @@ impl Sweep {
             )),
             _ => None,
         };
+        let mut warnings = Vec::from_iter(warning);
+        let only_warns = self.never_made.as_ref().is_some_and(|it| it.only_warns);
+        let is_mild = |it: &mut Offence| only_warns && it.violation.check == Check::NeverMade;
+        warnings.extend(
+            offences
+                .extract_if(.., is_mild)
+                .map(|it| it.violation.as_warning()),
+        );
         Ok(Swept {
             effects: effects.len(),
             sampled: chosen.len(),
             writes,
             runs,
-            assumed: assumptions(&whole),
-            warnings: Vec::from_iter(warning),
-            findings: self.findings(&whole, offences)?,
+            assumed: assumptions(whole),
+            warnings,
+            findings: self.findings(whole, offences)?,
         })
     }
 

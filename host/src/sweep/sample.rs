@@ -15,9 +15,14 @@ pub struct Sample {
 impl Sample {
     /// The indexes of a sample of each group of alike effects, spread from its first to its last.
     pub fn of_effects(self, effects: &[Seen]) -> BTreeSet<usize> {
-        let mut groups: BTreeMap<_, Vec<usize>> = BTreeMap::new();
-        for (at, seen) in effects.iter().enumerate() {
-            groups.entry(seen.likeness()).or_default().push(at);
+        self.of_groups(effects.iter().map(Seen::likeness).zip(0..))
+    }
+
+    /// The same for any indexes, each of which comes with its group.
+    pub fn of_groups<G: Ord>(self, indexes: impl Iterator<Item = (G, usize)>) -> BTreeSet<usize> {
+        let mut groups: BTreeMap<G, Vec<usize>> = BTreeMap::new();
+        for (group, at) in indexes {
+            groups.entry(group).or_default().push(at);
         }
         let spread = groups.values().flat_map(|group| {
             let taken = group.len().min(self.size);

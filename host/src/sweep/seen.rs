@@ -4,15 +4,18 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
-use windlass_contract::effect::Effect;
+use windlass_contract::effect::{Effect, Secrecy};
 use windlass_contract::error::EffectError;
 use windlass_contract::json::{Path, items, parse_pointer};
+use windlass_contract::scope::Scope;
 use windlass_contract::write::{Action, Write};
 use windlass_core::object;
 use windlass_core::store::key::Key;
+use windlass_core::store::selection;
 
 use crate::sweep::fault::Fault;
 
+#[derive(PartialEq)]
 pub struct Seen {
     pub effect: Effect,
     pub error: Option<EffectError>,
@@ -87,6 +90,17 @@ impl Seen {
                     && allows(&scope.namespace, &key.namespace)
                     && allows(&scope.name, &key.name)
             })
+    }
+
+    /// Whether it writes this object, or looks at it with no selector that leaves it out.
+    pub fn comes_across(&self, key: &Key, object: &Value) -> bool {
+        let selects = |scope: &&Scope| scope.name.is_some() || selection::selects(scope)(object);
+        self.writes_to(key) || (self.looks_at(key) && self.effect.scopes().iter().any(selects))
+    }
+
+    /// Whether it makes a random text or a key.
+    pub fn is_a_draw(&self) -> bool {
+        self.effect.profile().secrecy == Secrecy::InWhatIsMade
     }
 
     /// Whether it failed for any other reason than that its object or kind is not there.

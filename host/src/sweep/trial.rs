@@ -2,12 +2,14 @@
 
 use windlass_core::error::Error;
 
-use crate::sweep::baseline::{Baseline, Run};
+use crate::sweep::baseline::Baseline;
 use crate::sweep::checks::{self, Expected};
 use crate::sweep::fault::Break;
 use crate::sweep::faulty::Setup;
+use crate::sweep::never_made::NeverMade;
 use crate::sweep::place::Place;
 use crate::sweep::races::Race;
+use crate::sweep::run::Run;
 use crate::sweep::seen::Seen;
 use crate::sweep::swallowed;
 use crate::sweep::violation::Violation;
@@ -103,13 +105,26 @@ fn judge_race<'a>(baseline: &'a Baseline, race: &Race) -> Result<Option<Offence<
 /// A write that fails even without a fault, and is swallowed.
 pub fn judge_clean_run(baseline: &Baseline) -> Result<Option<Offence<'_>>, Error> {
     let clean = &baseline.clean;
-    let Some(at) = swallowed::first(baseline.effects()).filter(|_| clean.outcome.is_clean()) else {
+    let Some(at) = swallowed::first(baseline.effects()).filter(|_| !clean.warns()) else {
         return Ok(None);
     };
     let how = "it fails on these objects, with no fault";
     let disturbance = Disturbance::new(baseline.effects(), at, "none", how);
     let violation = checks::swallowed_write(clean, at);
     Offence::new(baseline, clean, violation, Some(disturbance)).map(Some)
+}
+
+pub fn judge_never_made<'a>(
+    baseline: &'a Baseline,
+    release: &NeverMade,
+) -> Result<Option<Offence<'a>>, Error> {
+    let Some(objects) = release.taken_from(baseline.start()) else {
+        return Ok(None);
+    };
+    let run = baseline.run(Setup::unbroken(objects))?;
+    checks::never_made(&run)
+        .map(|violation| Offence::new(baseline, &run, violation, None))
+        .transpose()
 }
 
 /// What happened to one effect.

@@ -1,7 +1,7 @@
 //! A check that a run has failed, and the effect that is to blame.
 
-use crate::sweep::baseline::Run;
 use crate::sweep::faulty::Setup;
+use crate::sweep::run::Run;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check {
@@ -12,6 +12,7 @@ pub enum Check {
     SecondRun,
     Forced,
     Race,
+    NeverMade,
 }
 
 /// The kind of mistake that a check points to. One mistake can fail several checks.
@@ -21,6 +22,7 @@ pub enum Mistake {
     CannotBeRepeated,
     ForcesFinalizers,
     WritesOnAStaleRead,
+    NeedsTheRelease,
 }
 
 pub struct Violation {
@@ -36,6 +38,13 @@ pub struct Culprit {
     pub at: usize,
 }
 
+impl Violation {
+    pub fn as_warning(&self) -> String {
+        let (what, remedy) = (&self.what, self.check.remedy());
+        format!("{what}: {}; to mend it, {remedy}", self.difference.trim())
+    }
+}
+
 impl Culprit {
     pub fn new(run: &Run, at: usize) -> Self {
         Self {
@@ -46,7 +55,7 @@ impl Culprit {
 }
 
 impl Check {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Success,
         Self::Stamp,
         Self::Swallowed,
@@ -54,6 +63,7 @@ impl Check {
         Self::SecondRun,
         Self::Forced,
         Self::Race,
+        Self::NeverMade,
     ];
 
     pub fn name(self) -> &'static str {
@@ -65,6 +75,7 @@ impl Check {
             Self::SecondRun => "second-run",
             Self::Forced => "forced",
             Self::Race => "race",
+            Self::NeverMade => "never-made",
         }
     }
 
@@ -74,16 +85,17 @@ impl Check {
             Self::Rerun | Self::SecondRun => Mistake::CannotBeRepeated,
             Self::Forced => Mistake::ForcesFinalizers,
             Self::Race => Mistake::WritesOnAStaleRead,
+            Self::NeverMade => Mistake::NeedsTheRelease,
         }
     }
 
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Success | Self::Stamp | Self::Swallowed => {
-                "let this failure fail the task, or retry, or warn of what was left undone"
+                "let this failure fail the task, or retry, or warn of what was left undone (what `attempt` prints by itself does not count)"
             }
             Self::Rerun => {
-                "skip what is done already, and remove or mark nothing until the work that depends on it is done"
+                "skip what is done already, and remove or mark nothing until the work that depends on it is done; take a password or a key from the object that stands"
             }
             Self::SecondRun => {
                 "look for the first run's work and leave it alone; make a time, a password or a key only where there is none (`ensure` in a script)"
@@ -91,6 +103,9 @@ impl Check {
             Self::Forced => "remove finalizers only after a wait has expired",
             Self::Race => {
                 "let the write hold only for the version that was read, and decide again after a conflict (`update`, or `delete_all` in a script); create what was absent, and do not apply it"
+            }
+            Self::NeverMade => {
+                "let the hook pass over what is missing (`optional: true` in a step, a `get` first in a script)"
             }
         }
     }

@@ -31,13 +31,21 @@ struct Stream {
 }
 
 impl Simulated {
-    /// One whose texts and keys depend on nothing but the request and `serial`. A run that takes
-    /// up after a failed one then makes what a single run would have, so the two can be compared.
+    /// One whose texts and keys depend on nothing but the request and `serial`. Runs that ask in
+    /// another order then make the same, so they can be compared.
     pub fn with_fixed_serial(serial: u64) -> Self {
         Self {
             serial,
             is_serial_fixed: true,
             ..Self::default()
+        }
+    }
+
+    /// The same clock with other texts and keys. Twice over, it gives the first again.
+    pub fn with_other_serial(&self) -> Self {
+        Self {
+            serial: self.serial ^ 1,
+            ..self.clone()
         }
     }
 

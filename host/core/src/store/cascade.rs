@@ -139,7 +139,7 @@ impl Store {
     }
 
     /// The objects that go with a Namespace or a CRD.
-    pub(super) fn contents<'a>(&'a self, container: &'a Key) -> impl Iterator<Item = &'a Key> {
+    pub fn contents<'a>(&'a self, container: &'a Key) -> impl Iterator<Item = &'a Key> {
         let objects: Box<dyn Iterator<Item = (&Key, &Value)>> = match &*container.resource {
             "namespaces" => Box::new(
                 self.iter()

@@ -130,6 +130,17 @@ impl Store {
         self.replace(&key, Some(object));
     }
 
+    /// A store that has never had any objects but those of these keys.
+    pub fn only(&self, keys: &BTreeSet<Key>) -> Self {
+        let mut rest = self.clone();
+        for key in self.objects.keys().filter(|key| !keys.contains(key)) {
+            rest.replace(key, None);
+        }
+        rest.managers.retain(|key, _| keys.contains(key));
+        rest.before.retain(|key, _| keys.contains(key));
+        rest
+    }
+
     pub fn take_changes(&mut self) -> Vec<Change> {
         let before = std::mem::take(&mut self.before).into_iter();
         before
@@ -178,11 +189,11 @@ impl Store {
         self.shared(&Key::new(CRDS, "", &api.resource))
     }
 
-    pub(super) fn with_uid(&self, uid: &str) -> Option<Key> {
+    pub fn with_uid(&self, uid: &str) -> Option<Key> {
         self.by_uid.get(uid).cloned()
     }
 
-    pub(super) fn dependents(&self, uid: &str) -> impl Iterator<Item = &Key> {
+    pub fn dependents(&self, uid: &str) -> impl Iterator<Item = &Key> {
         self.owned
             .range((uid.into(), Key::new("", "", ""))..)
             .take_while(move |(owner, _)| **owner == *uid)
