@@ -2,6 +2,7 @@
 //! workers and applies them.
 //!
 //!     cargo run --example installer -- VERSION RELEASE NAMESPACE VALUES
+//!     cargo run --example installer -- undo
 
 use std::io::Write;
 
@@ -13,21 +14,22 @@ use kube::core::GroupVersionKind;
 use kube::{Api, Client, ResourceExt};
 use serde_json::Value;
 use windlass::{
-    Call, CancellationToken, Cluster, Event, Guest, History, Kubeconfig, Outcome, Output, Record,
-    Values,
+    Call, CancellationToken, Cluster, Event, Guest, History, Kubeconfig, Loader, Outcome, Output,
+    Record, Values,
 };
 
 const PLATFORM_NAMESPACE: &str = "cozy-system";
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
-    let Ok([version, release, namespace, values]) =
-        <[String; 4]>::try_from(std::env::args().skip(1).collect::<Vec<_>>())
-    else {
-        bail!("usage: installer VERSION RELEASE NAMESPACE VALUES")
-    };
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
     let client = Kubeconfig::new().client().await?;
     let cluster = Cluster::live(client.clone());
+    let [version, release, namespace, values] = match arguments.as_slice() {
+        [only] if only == "undo" => return undo(&cluster).await,
+        [version, release, namespace, values] => [version, release, namespace, values],
+        _ => bail!("usage: installer VERSION RELEASE NAMESPACE VALUES, or installer undo"),
+    };
 
     migrate(version.parse()?, &cluster).await?;
 
@@ -64,6 +66,28 @@ async fn migrate(version: u32, cluster: &Cluster) -> Result<()> {
     }
     writeln!(out, "{}", with_progress(call, cluster).await?)?;
     Ok(())
+}
+
+/// Takes back the last run that wrote anything, unless some of it could not be.
+async fn undo(cluster: &Cluster) -> Result<()> {
+    let history = History::of_namespace(PLATFORM_NAMESPACE).release("platform");
+    let runs = history.list(cluster).await?.runs;
+    let last = runs
+        .iter()
+        .find(|run| run.writes > 0)
+        .context("no run has written")?;
+    let undo = last
+        .recording(cluster)
+        .await?
+        .context("it has no recording")?
+        .undo()?;
+    ensure!(
+        undo.irreversible().is_empty(),
+        "{}",
+        undo.to_string().escape_debug()
+    );
+    let outcome = with_progress(undo.call(&Loader::new())?, cluster).await?;
+    Ok(writeln!(std::io::stdout(), "{outcome}")?)
 }
 
 /// Runs a call to success, under a spinner. Ctrl-C stops it before its next write.

@@ -71,6 +71,7 @@ and `ttl`.
   {{- if hasKey $written "into" -}}
     {{- include "windlass/read-into" . -}}
   {{- end -}}
+  {{- include "windlass/add-reads-before-patch" . -}}
   {{- $_ := set . "objectName" (include "windlass/object-name" .) -}}
   {{- include "windlass/plan-runs" . -}}
 {{- end -}}

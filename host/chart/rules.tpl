@@ -1,6 +1,6 @@
 {{/*
 Rules, and the RBAC that they add up to. A rule is a dict of `resource`, `verbs`, `namespace` (empty for the whole
-cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace` and `isApplied`.
+cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`, `isSelected` and `isApplied`.
 */}}
 
 {{/* Checks an `allow` list, and adds its rules to the hook. */}}
@@ -23,6 +23,9 @@ cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`
     {{- end -}}
     {{- /* Steps create only by an apply. */ -}}
     {{- $rule := dict "verbs" $written.verbs "isApplied" (hasKey $.hook.written "steps") -}}
+    {{- if hasKey $written "subresource" -}}
+      {{- include "windlass/check-choice" (list $at "subresource" $written.subresource (list "status" "scale" "finalizers")) -}}
+    {{- end -}}
     {{- include "windlass/read-reach" (dict "hook" $.hook "at" $at "written" $written "into" $rule) -}}
     {{- $_ := set $.hook "rules" (append $.hook.rules $rule) -}}
   {{- end -}}
@@ -40,9 +43,9 @@ cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`
   {{- end -}}
   {{- if hasKey $written "selector" -}}
     {{- include "windlass/check-selector" (list .at "selector" $written.selector) -}}
+    {{- $_ := set .into "isSelected" true -}}
   {{- end -}}
   {{- if hasKey $written "subresource" -}}
-    {{- include "windlass/check-choice" (list .at "subresource" $written.subresource (list "status" "scale")) -}}
     {{- $_ := set .into "subresource" $written.subresource -}}
   {{- end -}}
 
@@ -73,6 +76,30 @@ cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`
   {{- $_ := set .into "resource" $written.resource -}}
   {{- $_ := set .into "names" $names -}}
   {{- $_ := set .into "namespace" $namespace -}}
+{{- end -}}
+
+{{/*
+windlass reads an object before a recorded run patches it. This adds the right to that look to the hook's rules, unless
+the hook may list those objects anyway, or has had to read each to find that it matches a selector.
+*/}}
+{{- define "windlass/add-reads-before-patch" -}}
+  {{- $listed := dict -}}
+  {{- include "windlass/find-listed" (dict "rules" .rules "into" $listed) -}}
+  {{- range $rule := .rules -}}
+    {{- $isListed := or (hasKey $listed (print $rule.resource "/")) (hasKey $listed (print $rule.resource "/" $rule.namespace)) -}}
+    {{- if and (has "patch" $rule.verbs) (not $rule.isSelected) (or $rule.names (not $isListed)) -}}
+      {{- $_ := set $ "rules" (append $.rules (set (omit $rule "verbs") "verbs" (list "get"))) -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+
+{{/* Puts a key `RESOURCE/NAMESPACE` `into` a dict for each of the `rules` that lists objects of any name. */}}
+{{- define "windlass/find-listed" -}}
+  {{- range $rule := .rules -}}
+    {{- if and (not $rule.names) (or (has "list" $rule.verbs) (has "watch" $rule.verbs)) -}}
+      {{- $_ := set $.into (print $rule.resource "/" $rule.namespace) true -}}
+    {{- end -}}
+  {{- end -}}
 {{- end -}}
 
 {{/* Turns `rules` into RBAC's rules, which it puts `into` a dict by namespace. The cluster's scope is the empty key. */}}

@@ -36,7 +36,7 @@
 {{/* Checks the keys of a step that have no bearing on its rules. */}}
 {{- define "windlass/check-options" -}}
   {{- $options := .options -}}
-  {{- $choices := dict "onFailure" (list "fail" "warn") "cascade" (list "background" "foreground" "orphan") -}}
+  {{- $choices := dict "onFailure" (list "fail" "warn") "cascade" (list "background" "foreground" "orphan") "subresource" (list "status" "scale") -}}
   {{- range $key, $known := $choices -}}
     {{- if hasKey $options $key -}}
       {{- include "windlass/check-choice" (list $.at $key (get $options $key) $known) -}}
@@ -139,11 +139,7 @@ unless another step may list those objects anyway.
 */}}
 {{- define "windlass/add-reads-after-lost-delete" -}}
   {{- $listed := dict -}}
-  {{- range $rule := .rules -}}
-    {{- if and (not $rule.names) (has "list" $rule.verbs) -}}
-      {{- $_ := set $listed (print $rule.resource "/" $rule.namespace) true -}}
-    {{- end -}}
-  {{- end -}}
+  {{- include "windlass/find-listed" (dict "rules" .rules "into" $listed) -}}
   {{- range $rule := .rules -}}
     {{- $isListed := or (hasKey $listed (print $rule.resource "/")) (hasKey $listed (print $rule.resource "/" $rule.namespace)) -}}
     {{- if and (has "delete" $rule.verbs) (not $isListed) -}}

@@ -6,7 +6,7 @@
   {{- $unused := get (dict
     "steps" (list "values" "into" "ledger" "task" "from" "to")
     "script" (list "ledger" "task" "from" "to")
-    "migrations" (list "allow" "into" "task" "from" "to")
+    "migrations" (list "allow" "into" "task" "to")
     "guest" (ternary (list "ledger" "from" "to") (list "ledger" "into") (hasKey $written "task"))
   ) $kind -}}
   {{- range $key := $unused -}}
@@ -53,6 +53,11 @@
   {{- $_ := set $values "files" (keys .files | sortAlpha) -}}
   {{- $_ := set . "values" $values -}}
   {{- $_ := set . "command" (list "migrate" "script") -}}
+  {{- $from := 0 -}}
+  {{- if hasKey .written "from" -}}
+    {{- $from = include "windlass/whole-number" (list .at "from" .written.from "") | int -}}
+    {{- $_ := set $values "from" $from -}}
+  {{- end -}}
 
   {{- $ledger := .written.ledger -}}
   {{- include "windlass/check-keys" (list .at "`ledger`" $ledger (list "name" "labels")) -}}
@@ -66,14 +71,24 @@
   {{- end -}}
 
   {{- include "windlass/check-kind" (list .at "migrations" .written.migrations "slice") -}}
+  {{- $latest := 1 -}}
   {{- range $index, $migration := .written.migrations -}}
     {{- $at := printf "%s: migrations[%d]" $.at $index -}}
     {{- include "windlass/check-keys" (list $at "a migration" $migration (list "number" "script" "allow")) -}}
-    {{- $_ := include "windlass/whole-number" (list $at "number" $migration.number "") -}}
+    {{- $number := include "windlass/whole-number" (list $at "number" $migration.number "") | int -}}
+    {{- $latest = max $latest (add1 $number) -}}
     {{- include "windlass/add-file" (list $ $at "script" $migration.script) -}}
     {{- if hasKey $migration "allow" -}}
+      {{- $rules := $.rules -}}
       {{- include "windlass/read-allow" (dict "hook" $ "at" $at "allow" $migration.allow) -}}
+      {{- /* A migration below `from` never runs, so its rules are only checked. */ -}}
+      {{- if lt $number $from -}}
+        {{- $_ := set $ "rules" $rules -}}
+      {{- end -}}
     {{- end -}}
+  {{- end -}}
+  {{- if gt $from $latest -}}
+    {{- fail (printf "%s: `from` is %d, and the migrations end at version %d" .at $from $latest) -}}
   {{- end -}}
 {{- end -}}
 

@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use windlass_contract::argo;
 use windlass_contract::effect::Effect;
-use windlass_contract::error::{EffectError, EffectResult, Reason};
+use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::manifest::Ledger;
 use windlass_contract::object::ObjectExt;
 use windlass_contract::rule::{Rule, Verb};
@@ -17,7 +18,7 @@ use windlass_core::event::Event;
 use windlass_core::grant::guard::Guard;
 use windlass_core::object;
 
-use crate::session::Session;
+use crate::session::{Session, Stop};
 
 /// How often a stamp is tried while others edit the rest of the ConfigMap.
 const ATTEMPTS: usize = 4;
@@ -34,6 +35,8 @@ pub struct StoredLedger<'a> {
     ledger: &'a Ledger,
     input: &'a Input,
     session: &'a Session,
+    /// The version below which the run refuses it.
+    lowest: u32,
 }
 
 /// The version that the ledger held, and the state of the ConfigMap that it was read from.
@@ -55,12 +58,6 @@ impl Entry {
     pub fn is_written(&self) -> bool {
         self.resource_version.is_some()
     }
-}
-
-/// Why the runner cannot go on.
-pub enum Stop {
-    Failed(Failure),
-    Fatal(Error),
 }
 
 /// The ledger's ConfigMap, for a call in this namespace.
@@ -93,11 +90,17 @@ impl<'a> StoredLedger<'a> {
             ledger,
             input,
             session,
+            lowest: 0,
         }
     }
 
+    pub fn accepting_from(self, lowest: u32) -> Self {
+        Self { lowest, ..self }
+    }
+
     /// Reads the ledger, and refuses one that is another's. One that names no hook yet becomes this hook's at once,
-    /// even with nothing to migrate, or two hooks could go on sharing it.
+    /// even with nothing to migrate, or two hooks could go on sharing it. So too it gets its marks for Argo CD. One that
+    /// is too low for this run is left as it is.
     pub async fn read(&self) -> Result<Option<Entry>, Stop> {
         for _ in 0..ATTEMPTS {
             let found = match self.perform(Effect::Get(self.scope.clone())).await? {
@@ -106,12 +109,16 @@ impl<'a> StoredLedger<'a> {
             };
             self.check_owner(&found)?;
             let mut entry = self.entry_in(&found)?;
-            if !self.owner().contains_key(HOOK)
-                || found["metadata"]["annotations"][HOOK].is_string()
+            let mut annotations = self.marks(&found);
+            if self.owner().contains_key(HOOK)
+                && !found["metadata"]["annotations"][HOOK].is_string()
             {
+                annotations.extend(self.owner());
+            }
+            if annotations.is_empty() || entry.version < self.lowest {
                 return Ok(Some(entry));
             }
-            let claim = Action::Merge(json!({"metadata": {"annotations": self.owner()}}));
+            let claim = Action::Merge(json!({"metadata": {"annotations": annotations}}));
             let claim = Write::new(self.scope.clone(), claim).if_version(found.resource_version());
             entry.resource_version = self.write(claim).await?;
             if entry.is_written() {
@@ -122,19 +129,31 @@ impl<'a> StoredLedger<'a> {
     }
 
     /// The annotations that say whose the ledger is, as far as it records that and the run knows it.
-    fn owner(&self) -> BTreeMap<&'static str, &str> {
+    fn owner(&self) -> BTreeMap<&'static str, String> {
         let Input { release, hook, .. } = self.input;
-        let known = [(RELEASE, release.as_str()), (HOOK, hook.as_str())].into_iter();
+        let known = [(RELEASE, release.clone()), (HOOK, hook.clone())].into_iter();
         known
             .filter(|(_, name)| self.ledger.belongs_to_release && !name.is_empty())
             .collect()
+    }
+
+    /// The marks that the ledger lacks, if Argo CD could take it for its own. A chart may label its ledger for a tracking
+    /// label of any name.
+    fn marks(&self, found: &Value) -> BTreeMap<&'static str, String> {
+        let stamped = json!({"metadata": {"labels": self.ledger.labels}});
+        let has_charts_labels = self.ledger.belongs_to_release && !self.ledger.labels.is_empty();
+        if has_charts_labels || argo::may_be_tracked(found) || argo::may_be_tracked(&stamped) {
+            argo::missing_marks(found)
+        } else {
+            BTreeMap::new()
+        }
     }
 
     fn check_owner(&self, found: &Value) -> Result<(), Stop> {
         let owner = self.owner();
         let differing = |key| {
             let (ours, theirs) = (
-                *owner.get(key)?,
+                owner.get(key)?.as_str(),
                 found["metadata"]["annotations"][key].as_str()?,
             );
             (ours != theirs).then_some((ours, theirs))
@@ -227,10 +246,13 @@ impl<'a> StoredLedger<'a> {
     }
 
     fn creation(&self, version: u32) -> Write {
-        let body = object::merged(
+        let mut body = object::merged(
             json!({"apiVersion": "v1", "kind": "ConfigMap"}),
             &self.fields(version),
         );
+        for (annotation, options) in self.marks(&body) {
+            body["metadata"]["annotations"][annotation] = options.into();
+        }
         Write::new(self.scope.clone(), Action::Create(body))
     }
 
@@ -258,23 +280,5 @@ impl<'a> StoredLedger<'a> {
 
     fn failure(&self, what: String) -> Stop {
         Failure::Failed(format!("the ledger, {}, {what}", self.scope)).into()
-    }
-}
-
-impl From<Failure> for Stop {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
-    }
-}
-
-impl From<EffectError> for Stop {
-    fn from(error: EffectError) -> Self {
-        Self::Failed(Failure::Failed(error.message))
-    }
-}
-
-impl From<Error> for Stop {
-    fn from(error: Error) -> Self {
-        Self::Fatal(error)
     }
 }

@@ -37,6 +37,7 @@ mod run;
 mod session;
 mod suite;
 mod sweep;
+mod undo;
 
 pub use tokio_util::sync::CancellationToken;
 pub use windlass_contract::manifest::{Ledger, Task, TaskKind};
@@ -73,3 +74,4 @@ pub use crate::run::cluster::Cluster;
 pub use crate::suite::{Report, Suite, Verdict};
 pub use crate::sweep::findings::{Finding, Swept};
 pub use crate::sweep::runner::Sweep;
+pub use crate::undo::Undo;

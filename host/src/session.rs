@@ -1,13 +1,16 @@
 //! The one path that every effect takes: grant check, journal, bounds, cluster.
 
+pub mod looks;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryStreamExt, stream};
 use windlass_contract::answer::Answer;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectError, EffectResult};
+use windlass_contract::task::Failure;
 use windlass_core::backend::{Asked, Backend, Reply};
 use windlass_core::bounds::Bounds;
 use windlass_core::error::Error;
@@ -17,6 +20,8 @@ use windlass_core::grant::guard::Guard;
 use windlass_core::run_log::RunLog;
 use windlass_core::sync::locked;
 use windlass_kube::halt::Halt;
+
+use crate::session::looks::Looks;
 
 /// How long a write that is under way may still take after an interruption, so that its fate is
 /// known.
@@ -30,6 +35,14 @@ pub struct Session {
     pub bounds: Bounds,
     pub halt: Halt,
     pub log: Arc<Mutex<RunLog>>,
+    /// `None` where no recording would hold what a look shows.
+    pub looks: Option<Mutex<Looks>>,
+}
+
+/// Why the host cannot go on with effects of its own.
+pub enum Stop {
+    Failed(Failure),
+    Fatal(Error),
 }
 
 impl Session {
@@ -38,6 +51,17 @@ impl Session {
     pub async fn perform(
         &self,
         guard: &mut Guard,
+        batch: Vec<Effect>,
+    ) -> Result<Vec<EffectResult<Answer>>, Error> {
+        self.perform_under(self.ceiling.as_ref(), guard, batch)
+            .await
+    }
+
+    /// The same under another ceiling, or none.
+    pub async fn perform_under(
+        &self,
+        ceiling: Option<&Ceiling>,
+        guard: &mut Guard,
         mut batch: Vec<Effect>,
     ) -> Result<Vec<EffectResult<Answer>>, Error> {
         if let Some(stop) = self.stopped() {
@@ -45,7 +69,7 @@ impl Session {
         }
         let verdicts: Vec<EffectResult<()>> = batch
             .iter_mut()
-            .map(|effect| self.admit(guard, effect))
+            .map(|effect| self.admit(ceiling, guard, effect))
             .collect();
         let needs_the_cluster = |(effect, verdict): (&Effect, &EffectResult<()>)| {
             verdict.is_ok() && effect.profile().asks_the_cluster
@@ -53,12 +77,24 @@ impl Session {
         if batch.iter().zip(&verdicts).any(needs_the_cluster) {
             self.backend.connect().await?;
         }
+        let admitted = batch
+            .iter()
+            .zip(&verdicts)
+            .filter(|(_, verdict)| verdict.is_ok());
+        let admitted = admitted.map(|(effect, _)| effect);
+        let before = self.with_looks(|looks| looks.before(admitted, guard));
+        self.look(before).await?;
+        if let Some(stop) = self.stopped() {
+            return Ok(vec![Err(stop); batch.len()]);
+        }
         let answers = self.perform_concurrently(&batch, &verdicts).await?;
         for (effect, answer) in batch.iter().zip(&answers) {
             if let Ok(answer) = answer {
                 guard.observe(effect, answer);
             }
         }
+        let after = self.with_looks(|looks| looks.after(&batch, &answers, guard));
+        self.look(after).await?;
         Ok(answers)
     }
 
@@ -80,12 +116,40 @@ impl Session {
         locked(&self.log)
     }
 
-    fn admit(&self, guard: &Guard, effect: &mut Effect) -> EffectResult<()> {
+    fn admit(
+        &self,
+        ceiling: Option<&Ceiling>,
+        guard: &Guard,
+        effect: &mut Effect,
+    ) -> EffectResult<()> {
         guard.admit(effect)?;
-        match &self.ceiling {
+        match ceiling {
             Some(ceiling) => ceiling.admit(effect, self.dry_run),
             None => Ok(()),
         }
+    }
+
+    fn with_looks<T: Default>(&self, act: impl FnOnce(&mut Looks) -> T) -> T {
+        let looks = self.looks.as_ref();
+        looks
+            .map(|looks| act(&mut locked(looks)))
+            .unwrap_or_default()
+    }
+
+    /// Makes the host's own reads. A replay makes those that were recorded, so that it numbers secrets as the run did.
+    async fn look(&self, reads: Vec<Effect>) -> Result<(), Error> {
+        while let Some(recorded) = self.backend.recorded_look()? {
+            _ = self.journaled(&recorded, Ok(()), true).await?;
+        }
+        let read = |look: Effect| async move {
+            let answer = self.journaled(&look, Ok(()), true).await?;
+            self.with_looks(|looks| looks.observe(&look, &answer));
+            Ok(())
+        };
+        stream::iter(reads)
+            .map(Ok)
+            .try_for_each_concurrent(self.bounds.at_once(), read)
+            .await
     }
 
     /// After an error that ends the run nothing more begins, but what is under way is seen to its
@@ -97,7 +161,9 @@ impl Session {
     ) -> Result<Vec<EffectResult<Answer>>, Error> {
         let has_failed = &AtomicBool::new(false);
         let perform = |at: usize| async move {
-            let answer = self.journaled(&batch[at], verdicts[at].clone()).await;
+            let answer = self
+                .journaled(&batch[at], verdicts[at].clone(), false)
+                .await;
             has_failed.fetch_or(answer.is_err(), Relaxed);
             (at, answer)
         };
@@ -116,8 +182,9 @@ impl Session {
         &self,
         effect: &Effect,
         verdict: EffectResult<()>,
+        is_look: bool,
     ) -> Result<EffectResult<Answer>, Error> {
-        let (id, redacted) = self.log().intend(effect)?;
+        let (id, redacted) = self.log().intend(effect, is_look)?;
         if let (Effect::Wait(wait), Ok(())) = (effect, &verdict) {
             self.emit(Event::waiting(
                 effect.to_string(),
@@ -150,6 +217,35 @@ impl Session {
                 Ok(Reply::to(asked.effect, Err(stop.uncertain_if(may_have_landed))))
             }
         }
+    }
+}
+
+impl Stop {
+    /// Sets the task's failure apart from the error that no guest may handle.
+    pub fn split<T>(result: Result<T, Self>) -> Result<Result<T, Failure>, Error> {
+        match result {
+            Ok(value) => Ok(Ok(value)),
+            Err(Self::Failed(failure)) => Ok(Err(failure)),
+            Err(Self::Fatal(error)) => Err(error),
+        }
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Failed(failure)
+    }
+}
+
+impl From<EffectError> for Stop {
+    fn from(error: EffectError) -> Self {
+        Self::Failed(Failure::Failed(error.message))
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Fatal(error)
     }
 }
 

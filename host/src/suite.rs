@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::fmt::{self, Display};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use windlass_core::error::Error;
+use windlass_core::record::format::GuestStamp;
 use windlass_core::record::replay::Replay;
 use windlass_core::text;
 
@@ -25,6 +26,7 @@ pub struct Suite {
     paths: Vec<PathBuf>,
     guests: Vec<Guest>,
     loader: Loader,
+    files: Option<PathBuf>,
 }
 
 /// How each recording of a [`Suite`] went. It prints as a line for each, and a count.
@@ -44,6 +46,8 @@ pub struct Verdict {
     pub path: PathBuf,
     /// Why it did not pass: it diverged, or it could not be replayed at all.
     pub error: Option<Error>,
+    /// The scripts and other files of which the recording's own copy was run, so that those on disk were not tried.
+    pub own_copies: Vec<String>,
     /// How long the replay took.
     pub took: Duration,
 }
@@ -55,17 +59,26 @@ impl Suite {
             paths: paths.into_iter().map(Into::into).collect(),
             guests: Vec::new(),
             loader: Loader::new(),
+            files: None,
         }
     }
 
-    /// Replays the recordings of the guest of this name with this build. Others use the guest that
-    /// they name.
+    /// Replays the recordings of the guest of this name with this build. Only a bundled guest needs none: a recording
+    /// may come from anyone, so no file is read and no registry is asked on its word.
     pub fn guest(mut self, guest: &Guest) -> Self {
         self.guests.push(guest.clone());
         self
     }
 
-    /// Loads the guests that the recordings name with this.
+    /// Runs the scripts and other files in this folder, in place of the recordings' own copies.
+    pub fn files(self, folder: impl Into<PathBuf>) -> Self {
+        Self {
+            files: Some(folder.into()),
+            ..self
+        }
+    }
+
+    /// Loads the bundled guests with this.
     pub fn loader(self, loader: Loader) -> Self {
         Self { loader, ..self }
     }
@@ -86,10 +99,21 @@ impl Suite {
             }
             for path in files {
                 let began = Instant::now();
-                let error = self.replay(&path, &mut loaded, &mut unused).await.err();
+                let mut own_copies = Vec::new();
+                let replayed = match Replay::open(&path) {
+                    Ok(replay) => {
+                        unused.retain(|name| *name != replay.header.guest.name);
+                        if self.files.is_none() {
+                            own_copies.extend(replay.header.call.files.keys().cloned());
+                        }
+                        self.replay(replay, &mut loaded).await
+                    }
+                    Err(error) => Err(error),
+                };
                 verdicts.push(Verdict {
                     path,
-                    error,
+                    error: replayed.err(),
+                    own_copies,
                     took: began.elapsed(),
                 });
             }
@@ -124,20 +148,25 @@ impl Suite {
 
     async fn replay(
         &self,
-        path: &Path,
+        replay: Replay,
         loaded: &mut HashMap<String, Guest>,
-        unused: &mut Vec<&str>,
     ) -> Result<(), Error> {
-        let replay = Replay::open(path)?;
-        let stamp = &replay.header.guest;
-        unused.retain(|name| *name != stamp.name);
-        let given = self.guests.iter().find(|guest| guest.name() == stamp.name);
-        let guest = match given.or(loaded.get(&stamp.source)) {
+        let GuestStamp { name, source, .. } = &replay.header.guest;
+        let given = self.guests.iter().find(|guest| guest.name() == name);
+        let guest = match given.or(loaded.get(source)) {
             Some(guest) => guest.clone(),
-            None => self.loader.load(&stamp.source).await?,
+            None if Loader::bundled_names().any(|bundled| bundled == source) => {
+                let guest = self.loader.bundled(source)?;
+                loaded.insert(source.clone(), guest.clone());
+                guest
+            }
+            None => {
+                return Err(replay.error(&format!(
+                    "the recording is of the guest {name:?} from {source:?}, which is not loaded on a recording's word; pass it with --guest"
+                )));
+            }
         };
-        loaded.insert(stamp.source.clone(), guest.clone());
-        Call::replay(&guest, replay).await
+        Call::replay(&guest, replay, self.files.as_deref()).await
     }
 }
 
@@ -169,7 +198,13 @@ impl Display for Report {
 impl Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.error {
-            None => write!(f, "ok   {}", self.path.display()),
+            None if self.own_copies.is_empty() => write!(f, "ok   {}", self.path.display()),
+            None => write!(
+                f,
+                "ok   {} (with its own copy of {}; --files tries the scripts and files on disk)",
+                self.path.display(),
+                self.own_copies.join(", ").replace('\n', "\\n")
+            ),
             Some(error) => {
                 write!(
                     f,

@@ -41,6 +41,10 @@ fn the_example_installer_migrates_renders_and_applies() {
     assert_eq!(lab.get(LEDGER)["data"]["version"], "48");
     let deployments = "/apis/cluster.x-k8s.io/v1beta1/namespaces/tenant-demo/machinedeployments";
     assert!(!items(&lab.get(deployments)["items"]).is_empty());
+
+    let undo = Program::new(Command::new(&installer)).arg("undo");
+    undo.on(lab.kubeconfig()).exits(0).says("3 writes");
+    assert_eq!(lab.get(LEDGER)["data"]["version"], "47");
 }
 
 #[test]

@@ -95,6 +95,39 @@ fn the_released_script_recordings_replay_with_the_released_script_guest_and_with
 }
 
 #[test]
+fn a_recording_of_the_released_guests_replays_though_steps_read_more_and_ensure_marks() {
+    let labels = json!({"labels": {"app.kubernetes.io/instance": "demo"}});
+    let script =
+        crate::script::Script::main("print(kube('configmaps').ensure('b', lambda: {})['data'])")
+            .object(config_map(
+                "b",
+                json!({"metadata": labels, "data": {"k": "1"}}),
+            ));
+    let patch =
+        json!([{"patch": {"resource": "configmaps", "all": true, "merge": {"data": {"k": "2"}}}}]);
+    let script = script.with(json!({"steps": patch}));
+    let recording = script.folder.path("run.jsonl");
+    for (name, guest) in [
+        ("script", with_hook_files("guests/script.wasm")),
+        ("steps", release().join("guests/steps.wasm")),
+    ] {
+        let guest = guest.display().to_string();
+        script
+            .in_memory(&format!("run {guest} run --record {recording}"))
+            .exits(0);
+        let recorded = fs::read_to_string(&recording).unwrap();
+        let test = || windlass(format!("test {recording} --guest {name}"));
+        test().exits(3);
+        fs::write(
+            &recording,
+            recorded.replace(env!("CARGO_PKG_VERSION"), "0.1.0"),
+        )
+        .unwrap();
+        test().exits(0);
+    }
+}
+
+#[test]
 fn a_replay_still_compares_the_jobs_that_a_released_helper_asked_for() {
     let scratch = Scratch::new();
     let recorded = fs::read_to_string(release().join("recordings/workers.jsonl")).unwrap();

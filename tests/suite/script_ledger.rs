@@ -85,6 +85,73 @@ fn a_ledger_belongs_to_one_hook_and_a_stored_one_takes_its_first() {
 }
 
 #[test]
+fn from_refuses_a_lower_ledger_before_any_write_and_starts_a_missing_one() {
+    let lab = lab::borrow();
+    lab.create_all(&[ledger_at("1")]);
+    let script = migrations(&[1, 2]).with(json!({"from": 2}));
+    let recording = script.folder.path("run.jsonl");
+    let proxy = lab::Proxy::start(&lab, |_| lab::Fate::Forward);
+    let run = || {
+        let command = format!("migrate script --release demo --hook hooks/a --record {recording}");
+        script.command(&command).on(&proxy.kubeconfig)
+    };
+    run()
+        .exits(2)
+        .says("the ledger is at 1, and this run starts at 2");
+    assert!(!proxy.requests().iter().any(lab::Request::writes));
+    windlass(format!("test {recording}")).exits(0);
+
+    lab.patch(LEDGER, &json!({"data": {"version": "2"}}));
+    run().exits(0).says("ran 2").hides("ran 1");
+    lab.delete(LEDGER);
+    run().exits(0).says("ran 2").hides("ran 1");
+
+    let from = |version: u32| migrate(&migrations(&[1, 2]).with(json!({"from": version}))).run();
+    from(3).exited(0).says("stamped version 3").hides("ran");
+    from(4).exited(2).says("the migrations end at version 3");
+}
+
+#[test]
+fn the_rules_follow_from_in_the_library_and_in_rbac() {
+    crate::script::compile_once();
+    for (from, has_first) in [("", true), ("from: 2", false)] {
+        let chart = crate::chart::Chart::with_hook(format!(
+            "ledger: {{name: v}}\n{from}\nmigrations:\n\
+             - {{number: 1, script: a.star, allow: [{{resource: pods, verbs: [list]}}]}}\n\
+             - {{number: 2, script: a.star, allow: [{{resource: services, verbs: [list]}}]}}"
+        ));
+        chart.file("a.star", "def main(): pass");
+        let rbac =
+            windlass("rbac script -n shop -f hooks/main.yaml --files .").within(chart.path(""));
+        for objects in [chart.render(""), yaml(&rbac.exits(0).stdout)] {
+            let rules = crate::chart::of_kind(&objects, "Role")["rules"].to_string();
+            assert!(rules.contains("services"));
+            assert_eq!(rules.contains("pods"), has_first, "{rules}");
+        }
+    }
+}
+
+#[test]
+fn a_ledger_that_argo_cd_could_take_for_its_own_is_marked_and_no_other() {
+    let mark = "argocd.argoproj.io/sync-options: ";
+    let labelled = json!({"ledger": {"labels": {"app": "shop"}}});
+    migrate(&migrations(&[1]).with(labelled))
+        .exits(0)
+        .says(&format!("{mark}Prune=false"));
+    migrate(&migrations(&[1])).exits(0).hides(mark);
+
+    let tracked = json!({"argocd.argoproj.io/tracking-id": "a", "argocd.argoproj.io/sync-options": "Replace=true"});
+    let stored = config_map(
+        "shop-version",
+        json!({"metadata": {"annotations": tracked}, "data": {"version": "2"}}),
+    );
+    migrate(&migrations(&[1]).object(stored))
+        .exits(0)
+        .says(&format!("{mark}Replace=true,Prune=false"))
+        .says("compare-options: IgnoreExtraneous");
+}
+
+#[test]
 fn a_first_migration_that_fails_leaves_no_ledger() {
     migrate(&migrations(&[1]))
         .exits(0)

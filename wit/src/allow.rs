@@ -68,10 +68,11 @@ fn parse_rule(written: &Value, release_namespace: &str) -> Result<Rule, String> 
         None => None,
         Some(name) if name == "status" => Some(Subresource::Status),
         Some(name) if name == "scale" => Some(Subresource::Scale),
-        Some(_) => return Err("`subresource` must be `status` or `scale`".into()),
+        Some(name) if name == "finalizers" => Some(Subresource::Finalizers),
+        Some(_) => return Err("`subresource` must be `status`, `scale` or `finalizers`".into()),
     };
     Ok(Rule {
-        verbs: verbs(written)?,
+        verbs: verbs(written, subresource)?,
         resource: Some(resource.ok_or("`resource` is missing")?),
         subresource,
         namespaces,
@@ -93,7 +94,7 @@ fn parse_rule(written: &Value, release_namespace: &str) -> Result<Rule, String> 
     })
 }
 
-fn verbs(rule: &Map<String, Value>) -> Result<Vec<Verb>, String> {
+fn verbs(rule: &Map<String, Value>, subresource: Option<Subresource>) -> Result<Vec<Verb>, String> {
     let is_verb = |text: &str| {
         text == "*"
             || ONLY_IN_RBAC.contains(&text)
@@ -104,7 +105,12 @@ fn verbs(rule: &Map<String, Value>) -> Result<Vec<Verb>, String> {
     // A watch begins with a list, so RBAC has that right anyway.
     let is_written =
         |verb: &Verb| has("*") || has(&verb.to_string()) || (*verb == Verb::List && has("watch"));
-    Ok(ALL_VERBS.into_iter().filter(is_written).collect())
+    let update = (subresource == Some(Subresource::Finalizers)).then_some(Verb::Update);
+    Ok(ALL_VERBS
+        .into_iter()
+        .chain(update)
+        .filter(is_written)
+        .collect())
 }
 
 fn flag(rule: &Map<String, Value>, key: &str) -> Result<bool, String> {

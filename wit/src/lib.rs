@@ -6,6 +6,7 @@
 
 pub mod allow;
 pub mod answer;
+pub mod argo;
 #[doc(hidden)]
 pub mod author;
 pub mod built_in;
@@ -33,6 +34,8 @@ pub mod slips;
 pub mod task;
 pub mod test;
 pub mod tls;
+#[doc(hidden)]
+pub mod undo;
 pub mod wait;
 pub mod write;
 pub mod yaml;

@@ -93,6 +93,9 @@ pub struct Ledger {
     /// Whether a stamp records its release, so that another release is refused.
     #[serde(default, skip_serializing_if = "is_false")]
     pub belongs_to_release: bool,
+    /// The lowest version that is accepted. The migrations below it neither run nor have rights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<u32>,
 }
 
 impl Task {

@@ -1,7 +1,7 @@
 //! What a ConfigMap or a Secret says of the helpers' results in it. The host stores a result and the guest `steps`
 //! removes it, so both read this.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -19,6 +19,9 @@ pub struct Results {
     pub made: bool,
     /// The run that stored each key.
     pub keys: BTreeMap<String, Origin>,
+    /// The annotations that got [a mark for Argo CD](crate::argo::MARKS) with a result, and lose it with the last.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub marked: BTreeSet<String>,
 }
 
 /// The run that a result comes from.
@@ -56,6 +59,7 @@ impl Results {
         Self {
             made: !keys.is_empty() && keys.len() == entries.len(),
             keys,
+            marked: BTreeSet::new(),
         }
     }
 }

@@ -24,6 +24,8 @@ pub enum Verb {
     Patch,
     /// Deleting.
     Delete,
+    /// No effect takes it. A server may ask for it on an owner's `finalizers`.
+    Update,
 }
 
 /// An RBAC rule, and what RBAC cannot say. A host refuses a key that it does not know, since that might narrow the rule.
@@ -78,7 +80,7 @@ impl Verb {
     pub fn writes(self) -> bool {
         match self {
             Self::Get | Self::List | Self::Watch => false,
-            Self::Create | Self::Patch | Self::Delete => true,
+            Self::Create | Self::Patch | Self::Delete | Self::Update => true,
         }
     }
 
@@ -91,6 +93,7 @@ impl Verb {
             Self::Create => &["create"],
             Self::Patch => &["patch"],
             Self::Delete => &["delete"],
+            Self::Update => &["update"],
         }
     }
 }
@@ -104,6 +107,7 @@ impl Display for Verb {
             Self::Create => "create",
             Self::Patch => "patch",
             Self::Delete => "delete",
+            Self::Update => "update",
         })
     }
 }

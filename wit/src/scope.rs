@@ -53,6 +53,8 @@ pub enum Subresource {
     Status,
     /// Its number of replicas.
     Scale,
+    /// The right to make an object that blocks this one's deletion. Only a rule can name it, since it has no URL.
+    Finalizers,
 }
 
 impl Scope {
@@ -124,6 +126,7 @@ impl Subresource {
         match self {
             Self::Status => "status",
             Self::Scale => "scale",
+            Self::Finalizers => "finalizers",
         }
     }
 

@@ -121,6 +121,13 @@ impl Write {
         self.uid.is_some() || self.resource_version.is_some()
     }
 
+    /// Whether it is an empty patch that asks for fields in return. That is how to see an object's metadata with no
+    /// right but `patch`.
+    pub fn only_looks(&self) -> bool {
+        let is_empty = |patch: &Value| patch.as_object().is_some_and(|map| map.is_empty());
+        self.to.keep.is_some() && matches!(&self.action, Action::Merge(patch) if is_empty(patch))
+    }
+
     /// Whether sending it twice does no more than sending it once.
     pub fn is_repeatable(&self) -> bool {
         match self.action {

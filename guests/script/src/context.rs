@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use starlark::any::ProvidesStaticType;
 use starlark::environment::Module;
 use starlark::eval::Evaluator;
-use windlass_sdk::Api;
+use windlass_contract::rule::{Rule, Verb};
+use windlass_sdk::{Api, Object};
 
 use crate::error::{Result, fault};
 
@@ -14,9 +15,13 @@ use crate::error::{Result, fault};
 pub struct Context {
     /// The release's name, which is empty if the run has none.
     pub release: String,
-    /// The release's namespace.
+    /// The namespace that the hook runs in.
     pub namespace: String,
+    /// The namespace that Helm's marks on the release's objects name.
+    pub release_namespace: String,
     pub dry_run: bool,
+    /// The script's `allow`.
+    pub rules: Vec<Rule>,
     /// The text of each of the `files`, by its path.
     pub files: BTreeMap<String, String>,
     /// Whether `main()` has begun.
@@ -46,6 +51,22 @@ impl Context {
         let mut eval = Evaluator::new(module);
         eval.extra = Some(self);
         eval
+    }
+
+    /// Whether a rule lets the script patch all of an object. Trying would leave a warning where none does.
+    pub fn may_patch(&self, resource: &str, object: &Object) -> bool {
+        let admits =
+            |given: &[String], own: &str| given.is_empty() || given.iter().any(|it| it == own);
+        self.rules.iter().any(|rule| {
+            rule.verbs.contains(&Verb::Patch)
+                && rule
+                    .resource
+                    .as_deref()
+                    .is_some_and(|it| it == resource || it == "*")
+                && admits(&rule.namespaces, object.namespace().unwrap_or_default())
+                && admits(&rule.names, object.name())
+                && (rule.subresource, &rule.labels, &rule.fields) == (None, &None, &None)
+        })
     }
 
     /// The text of one of the `files`.

@@ -1,7 +1,7 @@
 //! The patch that turns one object into another. A list that differs is sent whole.
 
-use serde_json::{Map, Value, json};
-use windlass_contract::json::child_pointer;
+use serde_json::{Map, Value};
+use windlass_contract::json::operations_between;
 
 #[derive(Debug, PartialEq)]
 pub enum Difference {
@@ -19,9 +19,7 @@ pub fn between(before: &Value, after: &Value, keeps_nulls: bool) -> Option<Diffe
         drop_new_nulls(&before["metadata"], metadata);
     }
     if keeps_nulls && nulls_differ(before, &after) {
-        let mut operations = Vec::new();
-        collect_operations("", before, &after, &mut operations);
-        return Some(Difference::Operations(operations));
+        return Some(Difference::Operations(operations_between(before, &after)));
     }
     merge_patch(before, &after).map(Difference::Merge)
 }
@@ -66,24 +64,10 @@ fn nulls_differ(before: &Value, after: &Value) -> bool {
         })
 }
 
-fn collect_operations(parent: &str, before: &Value, after: &Value, operations: &mut Vec<Value>) {
-    for (key, value) in after.as_object().into_iter().flatten() {
-        let path = child_pointer(parent, key);
-        if before[key].is_object() && value.is_object() {
-            collect_operations(&path, &before[key], value, operations);
-        } else if before.get(key) != Some(value) {
-            operations.push(json!({"op": "add", "path": path, "value": value}));
-        }
-    }
-    for (key, _) in before.as_object().into_iter().flatten() {
-        if after.get(key).is_none() {
-            operations.push(json!({"op": "remove", "path": child_pointer(parent, key)}));
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]

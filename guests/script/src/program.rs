@@ -27,7 +27,9 @@ impl Program {
         let mut context = Context {
             release: input.release.clone(),
             namespace: input.namespace.clone(),
+            release_namespace: input.namespace_of_release().to_owned(),
             dry_run: input.dry_run,
+            rules: script.allow.clone(),
             ..Context::default()
         };
         for path in &script.files {

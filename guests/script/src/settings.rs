@@ -10,7 +10,15 @@ use windlass_contract::rule::Rule;
 use windlass_sdk::{Failure, Input, Ledger, Result};
 
 /// The top-level keys that the guest reads. The others, such as a hook file's `phases`, are not its business.
-pub const KEYS: &[&str] = &["script", "allow", "values", "files", "ledger", "migrations"];
+pub const KEYS: &[&str] = &[
+    "script",
+    "allow",
+    "values",
+    "files",
+    "ledger",
+    "migrations",
+    "from",
+];
 
 /// One script, and all that it is given.
 pub struct Script {
@@ -28,6 +36,7 @@ struct Written {
     files: Option<Vec<String>>,
     ledger: Option<WrittenLedger>,
     migrations: Option<Vec<WrittenMigration>>,
+    from: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -58,17 +67,28 @@ pub fn script(input: &Input) -> Result<Script> {
 }
 
 pub fn ledger(input: &Input) -> Result<Ledger> {
-    let written = Written::read(input)?.ledger;
-    let WrittenLedger { name, labels } =
-        written.ok_or_else(|| missing("ledger", "{name: CONFIGMAP}"))?;
+    let written = Written::read(input)?;
+    let WrittenLedger { name, labels } = written
+        .ledger
+        .ok_or_else(|| missing("ledger", "{name: CONFIGMAP}"))?;
     if !is_subdomain(&name) {
         return Err(refuse(
             "`ledger.name` must be the name of a ConfigMap".into(),
         ));
     }
-    let ledger = Ledger::new(&name, "version")
+    let mut ledger = Ledger::new(&name, "version")
         .starts_at_first()
         .belongs_to_release();
+    if let Some(from) = written.from {
+        let numbers = written.migrations.iter().flatten().map(|it| it.number);
+        let latest = numbers.max().unwrap_or(0).saturating_add(1);
+        if from > latest {
+            return Err(refuse(format!(
+                "`from` is {from}, and the migrations end at version {latest}"
+            )));
+        }
+        ledger = ledger.accepts_from(from);
+    }
     Ok(labels
         .iter()
         .fold(ledger, |ledger, (key, value)| ledger.label(key, value)))

@@ -198,6 +198,12 @@ impl Ledger {
         self
     }
 
+    /// Refuses a ledger below this version, and leaves the earlier migrations' rules out of the RBAC.
+    pub fn accepts_from(mut self, version: u32) -> Self {
+        self.0.from = Some(version);
+        self
+    }
+
     /// A label that every stamp sets.
     pub fn label(mut self, key: &str, value: &str) -> Self {
         self.0.labels.insert(key.to_owned(), value.to_owned());

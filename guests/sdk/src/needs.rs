@@ -6,6 +6,7 @@ use serde::Serialize;
 use windlass_contract::description::{Description, SecretField};
 use windlass_contract::names::{in_group, split_api_version};
 use windlass_contract::rule::{Rule, Verb};
+use windlass_contract::scope::Subresource;
 
 use crate::field::Field;
 use crate::objects::Objects;
@@ -90,6 +91,15 @@ impl Needs {
             ..Rule::default()
         });
         self
+    }
+
+    /// Gives the account `update` on the `finalizers` of these objects. A server that checks owner references, as
+    /// OpenShift's does, asks for that before it takes one with `blockOwnerDeletion`.
+    pub fn allow_blocking_deletion_of(self, owners: &Objects) -> Self {
+        self.allow_rule(Rule {
+            subresource: Some(Subresource::Finalizers),
+            ..rule(&[Verb::Update], owners)
+        })
     }
 
     /// Says that each apply stands for a whole object, as a manifest does. It then replaces what

@@ -14,6 +14,9 @@ pub struct Change<'a> {
     /// A merge patch to send as a JSON patch with tests, in place of `write`. The whole object is
     /// read for it.
     pub tested_patch: Option<&'a Value>,
+    /// The fields outside the metadata that the write sets. They are read with the targets, so that a recording holds
+    /// their old values.
+    pub fields: &'a [String],
     /// Whether a new object that took a target's name meanwhile may be written to in its place.
     pub follows_replacement: bool,
 }
@@ -129,7 +132,7 @@ impl Change<'_> {
     fn candidates(&self) -> Objects {
         match self.tested_patch {
             Some(_) => self.target.candidates(Depth::Whole).ignoring_versions(),
-            None => self.target.to_be_tested(),
+            None => self.target.to_be_tested_with(self.fields),
         }
     }
 }

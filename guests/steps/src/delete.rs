@@ -76,6 +76,7 @@ impl Action for Delete {
             target: &self.target,
             write,
             tested_patch: None,
+            fields: &[],
             follows_replacement: false,
         };
         // Only a read tells the uid that the wait needs.

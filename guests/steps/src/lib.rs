@@ -22,6 +22,7 @@ mod syntax;
 mod target;
 #[cfg(test)]
 mod tests;
+mod undo;
 mod wait;
 
 use windlass_sdk::prelude::*;
@@ -41,5 +42,11 @@ fn guest() -> Guest {
             "Removes the `key` that a helper stored in the object of this `resource` and `name`",
             remove_result::needs,
             remove_result::run,
+        ))
+        .task(Task::hook(
+            windlass_contract::undo::TASK,
+            "Carries out the plan that `windlass undo` makes of a recording",
+            undo::needs,
+            undo::run,
         ))
 }

@@ -3,7 +3,8 @@
 use std::convert::identity;
 use std::fmt::{self, Display};
 
-use windlass_contract::built_in;
+use windlass_contract::json::{leaves, pointer};
+use windlass_contract::{built_in, feature};
 use windlass_sdk::prelude::*;
 
 use crate::action::Action;
@@ -22,6 +23,8 @@ pub struct Merge {
     pub target: Target,
     subresource: Subresource,
     fields: Value,
+    /// Pointers to those of the fields whose old values are read, beyond the metadata.
+    read_first: Vec<String>,
     /// Whether the server may be an aggregated one, which can ignore a stale version in a merge
     /// patch.
     needs_tests: bool,
@@ -52,18 +55,21 @@ impl Merge {
         let needs_tests = target.is_chosen_by_content()
             && node.get("subresource").is_none()
             && !built_in::contains(target.resource());
+        let fields = merge.verbatim()?;
         Ok(Self {
+            read_first: read_first(&target, &fields),
             target,
             subresource,
-            fields: merge.verbatim()?,
+            fields,
             needs_tests,
             secret_pointers,
         })
     }
 
-    /// A patch of a built-in resource, whose fields are given to [`send`](Self::send).
-    pub fn of(target: Target) -> Self {
+    /// A patch of a built-in resource, whose fields have this `shape`. Their values are given to [`send`](Self::send).
+    pub fn of(target: Target, shape: &Value) -> Self {
         Self {
+            read_first: read_first(&target, shape),
             target,
             subresource: identity,
             fields: Value::Null,
@@ -84,6 +90,7 @@ impl Merge {
             target: &self.target,
             write,
             tested_patch,
+            fields: &self.read_first,
             follows_replacement: true,
         };
         Ok(change
@@ -107,13 +114,25 @@ impl Merge {
     }
 }
 
+/// No recording would hold a Secret's old data, so that stays at home.
+fn read_first(target: &Target, fields: &Value) -> Vec<String> {
+    let paths = leaves(fields).into_iter().map(|(path, _)| path);
+    paths
+        .filter(|path| path[0] != "metadata" && target.resource() != "secrets")
+        .map(|path| pointer(&path))
+        .collect()
+}
+
 impl Action for Merge {
     fn target(&self) -> Option<&Target> {
         Some(&self.target)
     }
 
-    fn needs(&self, needs: Needs) -> Needs {
-        let depth = if self.needs_tests {
+    fn needs(&self, mut needs: Needs) -> Needs {
+        if !self.read_first.is_empty() {
+            needs = needs.requires(feature::KEEP);
+        }
+        let depth = if self.needs_tests || !self.read_first.is_empty() {
             Depth::Whole
         } else {
             self.target.depth()

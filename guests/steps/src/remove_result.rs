@@ -1,6 +1,7 @@
 //! The task `remove-result`, which the template library runs after an uninstall. It takes a helper's key out of the
 //! object that holds it, and deletes the object only if that was made for results and holds nothing else.
 
+use windlass_contract::argo;
 use windlass_contract::json::items;
 use windlass_contract::results::{ANNOTATION, Results, manager_of};
 use windlass_sdk::feature;
@@ -59,7 +60,12 @@ fn removal(holder: &Object, key: &str, release: &str) -> Option<Write> {
     let labels: Value = own_labels(holder, key)
         .map(|label| (label, Value::Null))
         .collect();
-    let metadata = json!({"annotations": {ANNOTATION: annotation}, "labels": labels});
+    let mut metadata = json!({"annotations": {ANNOTATION: annotation}, "labels": labels});
+    for (annotation, options) in argo::without_marks(holder) {
+        if results.keys.is_empty() && results.marked.contains(annotation) {
+            metadata["annotations"][annotation] = options.into();
+        }
+    }
     Some(holder.patch(json!({"metadata": metadata, "data": {key: null}})))
 }
 

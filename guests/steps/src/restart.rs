@@ -25,7 +25,7 @@ impl Restart {
             return Err(node.required("resource")?.refuse(expected));
         }
         Ok(Self {
-            patch: Merge::of(target),
+            patch: Merge::of(target, &restarted_at("")),
         })
     }
 }
@@ -40,10 +40,13 @@ impl Action for Restart {
     }
 
     fn run(&self) -> Result<Vec<Error>, Error> {
-        let annotations = json!({"kubectl.kubernetes.io/restartedAt": time::now()?.rfc3339});
-        self.patch
-            .send(&json!({"spec": {"template": {"metadata": {"annotations": annotations}}}}))
+        self.patch.send(&restarted_at(&time::now()?.rfc3339))
     }
+}
+
+fn restarted_at(time: &str) -> Value {
+    let annotations = json!({"kubectl.kubernetes.io/restartedAt": time});
+    json!({"spec": {"template": {"metadata": {"annotations": annotations}}}})
 }
 
 impl Display for Restart {

@@ -130,13 +130,21 @@ impl Target {
 
     /// The candidates, with no more of each than `where` has to see.
     pub fn to_be_tested(&self) -> Objects {
-        let candidates = self.candidates(self.depth());
-        if self.filter.needs_only_metadata() {
-            return candidates;
+        self.to_be_tested_with(&[])
+    }
+
+    /// The same, with the fields at these JSON pointers too.
+    pub fn to_be_tested_with(&self, more: &[String]) -> Objects {
+        if self.filter.needs_only_metadata() && more.is_empty() {
+            return self.candidates(Depth::Metadata);
         }
-        let pointers = self.filter.pointers_to_fields();
-        let fields: Vec<Field> = pointers.iter().map(|pointer| Field::at(pointer)).collect();
-        candidates.keeping(&fields)
+        let tested = self.filter.pointers_to_fields();
+        let fields: Vec<Field> = tested
+            .iter()
+            .chain(more)
+            .map(|pointer| Field::at(pointer))
+            .collect();
+        self.candidates(Depth::Whole).keeping(&fields)
     }
 
     /// The objects, once for each of the target's names. Without names, they stay as they are.

@@ -26,6 +26,11 @@ pub trait Backend: Send + Sync {
         Ok(Reply::to(asked.effect, Err(refusal)))
     }
 
+    /// The read that the host added at this point of the run. Only a recording has any.
+    fn recorded_look(&self) -> Result<Option<Effect>, Error> {
+        Ok(None)
+    }
+
     /// Gets ready to perform effects. It is called before each batch, and never if the task asks
     /// for nothing.
     async fn connect(&self) -> Result<(), Error> {

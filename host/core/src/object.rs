@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::{Map, Value, json};
+pub use windlass_contract::json::leaves;
 use windlass_contract::json::{Path, items};
 use windlass_contract::object::{LAST_APPLIED, ObjectExt};
 
@@ -115,28 +116,6 @@ pub fn size(value: &Value) -> usize {
         }
         _ => 5,
     }
-}
-
-/// Every scalar, list and empty map in `value`, with its path.
-pub fn leaves(value: &Value) -> Vec<(Path, &Value)> {
-    fn walk<'a>(value: &'a Value, path: &mut Path, found: &mut Vec<(Path, &'a Value)>) {
-        match value
-            .as_object()
-            .filter(|fields| !fields.is_empty() || path.is_empty())
-        {
-            None => found.push((path.clone(), value)),
-            Some(fields) => {
-                for (key, value) in fields {
-                    path.push(key.clone());
-                    walk(value, path, found);
-                    path.pop();
-                }
-            }
-        }
-    }
-    let mut found = Vec::new();
-    walk(value, &mut Vec::new(), &mut found);
-    found
 }
 
 /// Whether a path only says which object this is.

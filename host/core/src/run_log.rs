@@ -9,6 +9,7 @@ use windlass_contract::error::{EffectError, Reason};
 use windlass_contract::limits;
 use windlass_contract::object::ObjectExt;
 use windlass_contract::task::Failure;
+use windlass_contract::write::Write;
 
 use crate::backend::Reply;
 use crate::error::Error;
@@ -48,9 +49,16 @@ impl RunLog {
     }
 
     /// Numbers an effect and writes it down. Returns it as redacted.
-    pub fn intend<'a>(&mut self, effect: &'a Effect) -> Result<(usize, Cow<'a, Effect>), Error> {
+    pub fn intend<'a>(
+        &mut self,
+        effect: &'a Effect,
+        is_look: bool,
+    ) -> Result<(usize, Cow<'a, Effect>), Error> {
         self.effects += 1;
-        Ok((self.effects, self.journal.intent(self.effects, effect)?))
+        Ok((
+            self.effects,
+            self.journal.intent(self.effects, effect, is_look)?,
+        ))
     }
 
     pub fn answered(&mut self, id: usize, effect: &Effect, reply: &Reply) -> Result<(), Error> {
@@ -61,8 +69,9 @@ impl RunLog {
                 message: warning.clone(),
             });
         }
+        let only_looks = effect.as_write().is_some_and(Write::only_looks);
         match &reply.answer {
-            Ok(Answer::Receipt(receipt)) => {
+            Ok(Answer::Receipt(receipt)) if !only_looks => {
                 self.emit(Event::Wrote {
                     verb: effect.verb().into(),
                     object: receipt.title(),
@@ -70,7 +79,7 @@ impl RunLog {
             }
             Ok(_) => {}
             Err(error) => {
-                if error.uncertain {
+                if error.uncertain && !only_looks {
                     self.outcome.uncertain.push(effect.to_string());
                 }
                 if error.ends_the_run() {

@@ -12,7 +12,7 @@ use windlass_contract::local::Local;
 use windlass_contract::names::{
     is_api_version, is_dns_label, is_namespace, is_object_name, is_subdomain,
 };
-use windlass_contract::scope::Scope;
+use windlass_contract::scope::{Scope, Subresource};
 use windlass_contract::selector::{FieldSelector, LabelSelector};
 use windlass_contract::tls::CertificateRequest;
 use windlass_contract::write::{Action, Write};
@@ -76,6 +76,9 @@ fn check_scope(scope: &Scope) -> Check {
     let resource = &scope.resource;
     require(is_subdomain(resource), || {
         format!("{resource:?} is no resource; write it as plural.group")
+    })?;
+    require(scope.subresource != Some(Subresource::Finalizers), || {
+        "only a rule can name the subresource `finalizers`; patch `metadata.finalizers`".into()
     })?;
     if let Some(version) = &scope.version {
         require(is_dns_label(version), || {

@@ -50,6 +50,8 @@ pub struct Call {
     pub(crate) namespace: Option<String>,
     pub(crate) release_namespace: Option<String>,
     pub(crate) default_namespace: Option<String>,
+    /// The namespace of the run that an undo takes back. It is a recording's word, so it places no rule of a ceiling.
+    pub(crate) recorded_namespace: Option<String>,
     pub(crate) values: Values,
     pub(crate) files: Option<PathBuf>,
     pub(crate) hook: Option<String>,
@@ -98,6 +100,7 @@ impl Call {
             namespace: None,
             release_namespace: None,
             default_namespace: None,
+            recorded_namespace: None,
             values: Values::new(),
             files: None,
             hook: None,

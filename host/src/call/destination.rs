@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use windlass_contract::object::ObjectExt;
 use windlass_contract::results;
@@ -25,7 +26,8 @@ pub const DEFAULT_KEY: &str = "values.yaml";
 ///
 /// let destination = Destination::config_map("workers").label("reconcile.fluxcd.io/watch", "Enabled");
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 #[must_use]
 pub struct Destination {
     is_secret: bool,

@@ -110,8 +110,15 @@ impl Plan {
             .filter_map(|(_, description)| description.as_ref().ok())
     }
 
-    /// The tasks, less the migrations below `first`, if they have all described themselves.
+    /// The lowest version of the ledger that both the guest and a caller who starts at `first` accept.
+    pub fn lowest_version(&self, first: u32) -> u32 {
+        first.max(self.ledger().and_then(|ledger| ledger.from).unwrap_or(0))
+    }
+
+    /// The tasks, less the migrations below the [lowest version](Self::lowest_version), if they have all described
+    /// themselves.
     pub fn described_from(&self, first: u32) -> Result<Vec<(&Task, &Description)>, Error> {
+        let first = self.lowest_version(first);
         let tasks = self
             .tasks
             .iter()

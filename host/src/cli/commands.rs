@@ -19,6 +19,7 @@ use crate::sweep::SweepFlags;
 use crate::task::{self, LocalFlags};
 use crate::terminal::{Format, Terminal};
 use crate::test::Test;
+use crate::undo::UndoFlags;
 use crate::{build, guests, inspect, new, post_render};
 
 /// Runs a Helm chart's helpers, hooks and migrations as sandboxed, recorded WebAssembly guests
@@ -26,7 +27,6 @@ use crate::{build, guests, inspect, new, post_render};
 #[command(
     name = "windlass",
     version,
-    mut_subcommand("render", |render| render.mut_arg("into", |into| into.conflicts_with("replay"))),
     after_help = "\
 Examples:
   windlass init ./shop
@@ -93,6 +93,11 @@ Examples:
         #[command(flatten)]
         printing: Printing,
     },
+    /// Take back what a recorded run did, as far as that is safe
+    #[command(
+        after_help = "Examples:\n  windlass undo upgrade.jsonl --dry-run\n  windlass undo upgrade.jsonl --yes --record undo.jsonl"
+    )]
+    Undo(UndoFlags),
     /// Replay recordings as a test suite
     #[command(
         after_help = "Example:\n  windlass test tests/recordings --guest shop.wasm --junit report.xml"
@@ -145,6 +150,7 @@ impl Cli {
             | Command::History(HistoryFlags { printing, .. })
             | Command::Rehearse(Rehearse { printing, .. })
             | Command::Show { printing, .. }
+            | Command::Undo(UndoFlags { printing, .. })
             | Command::Test(Test { printing, .. })
             | Command::Sweep(SweepFlags { printing, .. }) => printing,
             _ => return Format::Text,
@@ -159,6 +165,7 @@ impl Cli {
             Command::Task(command) => return task::run(&command, loader, terminal).await,
             Command::Rehearse(rehearse) => return rehearse.run(loader, terminal).await,
             Command::History(history) => return history.run(terminal).await,
+            Command::Undo(undo) => return undo.run(loader, terminal).await,
             Command::Test(test) => return test.run(loader, terminal).await,
             Command::Sweep(sweep) => return sweep.run(loader, terminal).await,
             Command::Init(init) => init.run(terminal)?,

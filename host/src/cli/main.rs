@@ -22,6 +22,7 @@ mod sweep;
 mod task;
 mod terminal;
 mod test;
+mod undo;
 
 use std::process::ExitCode;
 

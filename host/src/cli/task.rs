@@ -1,13 +1,14 @@
 //! Running `render`, `run` or `migrate` from this machine.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use console::Style;
 use windlass::arguments::task::{Running, TaskCommand};
+use windlass::arguments::turn::Turn;
 use windlass::arguments::version::VERSION;
-use windlass::{Cluster, Loader};
+use windlass::{Call, Cluster, Loader};
 
 use crate::flags::{self, Printing};
 use crate::kubeconfig::ClusterFlags;
@@ -21,7 +22,7 @@ pub struct LocalFlags {
     pub printing: Printing,
     #[command(flatten)]
     kubeconfig: ClusterFlags,
-    /// Run against the objects in these YAML files, in memory
+    /// Run against the objects in these YAML files or recordings, in memory
     #[arg(long, value_name = "PATH", conflicts_with_all = ["replay", "kubeconfig", "context"])]
     objects: Vec<PathBuf>,
     /// Run against a recording; exit 3 if the run differs from it
@@ -35,7 +36,9 @@ pub async fn run(
     loader: &Loader,
     terminal: &Terminal,
 ) -> Result<u8> {
-    check_record(task)?;
+    if let Some(record) = &task.running().record {
+        check_record(record, &inputs(task)?)?;
+    }
     mention_an_older_library(task.running(), terminal);
     let (input, local) = (&task.running().input, &task.running().more);
     let guest = loader.load(task.guest()).await;
@@ -54,9 +57,14 @@ pub async fn run(
         }
         (None, paths) => Cluster::in_memory(flags::objects(paths, terminal)?),
     };
+    follow(call, &task.running().turn.turn(), cluster, terminal).await
+}
+
+/// Runs a call until it ends or a signal comes, prints its events and its outcome, and returns the exit status.
+pub async fn follow(call: Call, turn: &Turn, cluster: Cluster, terminal: &Terminal) -> Result<u8> {
     let (listener, printer) = terminal.follow();
     let call = call.cancel_on(signals::token()?).on_event(listener);
-    let outcome = task.running().turn.turn().run(call, cluster).await;
+    let outcome = turn.run(call, cluster).await;
     printer
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic));
@@ -85,19 +93,22 @@ fn mention_an_older_library(running: &Running<LocalFlags>, terminal: &Terminal) 
     }
 }
 
-/// Refuses a `--record` that would overwrite one of the call's inputs.
-fn check_record(task: &TaskCommand<LocalFlags>) -> Result<()> {
+fn inputs(task: &TaskCommand<LocalFlags>) -> Result<Vec<PathBuf>> {
     let (running, local) = (task.running(), &task.running().more);
-    let Some(Ok(record)) = running.record.as_ref().map(|path| path.canonicalize()) else {
-        return Ok(());
-    };
     let mut inputs = running.input.paths()?;
     inputs.push(task.guest().into());
     inputs.extend(running.allow.clone());
     inputs.extend(local.objects.clone());
     inputs.extend(local.replay.clone());
     inputs.extend(local.kubeconfig.chosen().paths());
+    Ok(inputs)
+}
 
+/// Refuses a `--record` that would overwrite one of the call's inputs.
+pub fn check_record(record: &Path, inputs: &[PathBuf]) -> Result<()> {
+    let Ok(record) = record.canonicalize() else {
+        return Ok(());
+    };
     let is_recording = record
         .extension()
         .is_some_and(|extension| extension == "jsonl");

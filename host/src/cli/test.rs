@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
+use windlass::arguments::with::With;
 use windlass::{Error, Loader, Report, Suite};
 
 use crate::flags::Printing;
@@ -16,9 +17,12 @@ pub struct Test {
     /// Recordings, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A build to try in place of the recorded guest of the same name
+    /// The build for the recordings of the guest of the same name. Only a bundled guest needs none
     #[arg(long, value_name = "GUEST")]
     guest: Vec<String>,
+    /// Run the scripts and files in this folder [default: each recording's own copies]
+    #[arg(long, value_name = "DIR")]
+    files: Option<PathBuf>,
     /// Write a JUnit report too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -29,7 +33,9 @@ pub struct Test {
 impl Test {
     /// The exit status is the highest that any one replay would have had.
     pub async fn run(self, loader: &Loader, terminal: &Terminal) -> Result<u8> {
-        let mut suite = Suite::new(&self.paths).loader(loader.clone());
+        let mut suite = Suite::new(&self.paths)
+            .loader(loader.clone())
+            .with(self.files, Suite::files);
         for guest in &self.guest {
             suite = suite.guest(&loader.load(guest).await?);
         }
@@ -37,7 +43,7 @@ impl Test {
         let verdicts = report
             .verdicts
             .iter()
-            .map(|verdict| json!({"path": verdict.path, "error": verdict.error.as_ref().map(Error::to_string)}));
+            .map(|verdict| json!({"path": verdict.path, "error": verdict.error.as_ref().map(Error::to_string), "ownCopies": verdict.own_copies}));
         terminal.result(
             "tested",
             &report,

@@ -19,6 +19,7 @@ impl Call {
         let plan = self.plan()?;
         let home = &plan.input.namespace;
         let mut needed = rules::needed(self, &plan, definitions)?;
+        needed.extend(rules::reads_before_patch(&needed));
         needed.extend(rules::patches_after_scale(&needed));
         if plan.input.dry_run {
             needed = needed.iter().flat_map(as_reads).collect();

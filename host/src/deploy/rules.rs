@@ -63,6 +63,20 @@ pub fn reads_after_lost_delete(rules: &[Rule]) -> Vec<Rule> {
         .collect()
 }
 
+/// The rules with which the host reads an object that a recorded run is about to patch. They are the account's, and no
+/// task's, and a run can do without them. Under a selector, the task has read the object itself.
+pub fn reads_before_patch(rules: &[Rule]) -> Vec<Rule> {
+    let unnamed: Vec<&Rule> = rules.iter().filter(|rule| rule.names.is_empty()).collect();
+    let is_listed = |rule: &Rule| rule.names.is_empty() && is_listed_by(&unnamed, rule);
+    let patches = rules
+        .iter()
+        .filter(|rule| rule.verbs.contains(&Verb::Patch));
+    patches
+        .filter(|rule| rule.labels.is_none() && !is_listed(rule))
+        .map(as_get)
+        .collect()
+}
+
 /// The rules with which the host hands a scaled object's replicas back to Helm. They are the account's, and no task's.
 pub fn patches_after_scale(rules: &[Rule]) -> Vec<Rule> {
     let scales = |rule: &&Rule| {
@@ -122,19 +136,24 @@ pub fn required(call: &Call, plan: &Plan, definitions: &Snapshot) -> Result<Vec<
 /// When the reply to a delete by name alone is lost, the host looks whether the object is gone. It needs no further
 /// right where it may list, or where a rule with labels pins every delete to a uid.
 fn read_after_lost_delete(rule: &Rule, unnamed: &[&Rule]) -> Option<Rule> {
-    if !rule.verbs.contains(&Verb::Delete) || rule.labels.is_some() {
-        return None;
-    }
+    let is_blind = rule.verbs.contains(&Verb::Delete) && rule.labels.is_none();
+    (is_blind && !is_listed_by(unnamed, rule)).then(|| as_get(rule))
+}
+
+fn is_listed_by(unnamed: &[&Rule], rule: &Rule) -> bool {
     let covers = |wider: &[String], own: &[String]| wider.is_empty() || wider == own;
-    let lists_them = |other: &&Rule| {
+    unnamed.iter().any(|other| {
         (other.verbs.contains(&Verb::List) || other.verbs.contains(&Verb::Watch))
             && (&other.resource, &other.kind) == (&rule.resource, &rule.kind)
             && covers(&other.namespaces, &rule.namespaces)
-    };
-    (!unnamed.iter().any(lists_them)).then(|| Rule {
+    })
+}
+
+fn as_get(rule: &Rule) -> Rule {
+    Rule {
         verbs: vec![Verb::Get],
         ..rule.clone()
-    })
+    }
 }
 
 fn resolve_kind(rule: &mut Rule, known: &[&Snapshot]) -> Result<(), Error> {

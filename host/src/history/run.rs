@@ -16,6 +16,7 @@ use windlass_core::record::story::Story;
 use windlass_core::text::count;
 
 use crate::run::cluster::Cluster;
+use crate::undo::Undo;
 
 /// A run that a [`Record`](crate::Record) holds. It prints as a few lines on how it ended, and its JSON form has the
 /// fields of the event `run`. The texts are a stranger's: escape them before they meet a terminal.
@@ -94,6 +95,11 @@ impl Recording {
     /// What the run did, as `windlass show` tells it.
     pub fn story(&self) -> Result<Story, Error> {
         Story::of(self.0.clone())
+    }
+
+    /// The plan that takes the run back, as [`Undo::read`] makes it of a file.
+    pub fn undo(&self) -> Result<Undo, Error> {
+        Undo::of(self.0.clone())
     }
 
     /// Writes it as a file that only its owner can read, as [`Call::record`](crate::Call::record) would have.

@@ -82,7 +82,8 @@ impl NeededRules {
 
     /// The account's own rights that serve no rule, and were not needed to hand out others.
     pub fn unused(&self, access: &Access, handed_out: &[Right]) -> Option<String> {
-        let reads = rules::reads_after_lost_delete(&self.rules);
+        let mut reads = rules::reads_after_lost_delete(&self.rules);
+        reads.extend(rules::reads_before_patch(&self.rules));
         let patches = rules::patches_after_scale(&self.rules);
         let rules = self
             .rules

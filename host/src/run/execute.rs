@@ -4,13 +4,14 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use serde::Deserialize;
 use serde_json::{Value, json};
 use windlass_contract::task::{JobCall, Note, Rendered};
 use windlass_core::backend::Backend;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
 use windlass_core::grant::ceiling::Ceiling;
-use windlass_core::outcome::{Outcome, Output, Status};
+use windlass_core::outcome::{Outcome, Output};
 use windlass_core::record::format::{GuestStamp, Header, RecordedCall, Work};
 use windlass_core::record::journal::{Closed, Journal};
 use windlass_core::record::replay::Replay;
@@ -23,30 +24,58 @@ use windlass_kube::live::LiveCluster;
 use windlass_kube::server::Server;
 
 use crate::call::builder::Call;
+use crate::call::destination::Destination;
 use crate::call::plan::Plan;
 use crate::guest::compiled::Guest;
 use crate::guest::files::Files;
 use crate::run::cluster::Stage;
 use crate::run::migrate;
 use crate::run::sparing::Sparing;
+use crate::run::storing::Storing;
 use crate::run::task::{Ending, run_task};
-use crate::session::Session;
+use crate::session::{Session, Stop};
 
 impl Call {
-    /// Replays a recording with its own input.
-    pub(crate) async fn replay(guest: &Guest, replay: Replay) -> Result<(), Error> {
-        let RecordedCall { task, input, files } = replay.header.call.clone();
+    /// Replays a recording with its own input. With a `folder`, the files there take the place of the recorded ones.
+    pub(crate) async fn replay(
+        guest: &Guest,
+        mut replay: Replay,
+        folder: Option<&Path>,
+    ) -> Result<(), Error> {
+        let RecordedCall { task, input, .. } = replay.header.call.clone();
         if input.values.is_null() {
             return Err(replay.error(
                 "the task refused its values, so the recording does not hold them; use --replay, with the values",
             ));
         }
-        let plan = Plan::new(guest, task.clone(), input, Files::recorded(files))
-            .map_err(|error| replay.refused(&error))?;
-        Self::new(guest, task)
-            .perform(&plan, Stage::Replay(Box::new(replay)))
+        let plan_with = |files, replay: &Replay| {
+            Plan::new(guest, task.clone(), input.clone(), files)
+                .map_err(|error| replay.refused(&error))
+        };
+        if let Some(folder) = folder {
+            let on_disk = plan_with(Files::open(folder)?, &replay)?;
+            replay.use_files(on_disk.recorded(replay.header.keeps_secrets).1.files);
+        }
+        let plan = plan_with(Files::recorded(replay.header.call.files.clone()), &replay)?;
+        let mut call = Self::new(guest, task);
+        call.fill_in_from(&replay)?;
+        call.perform(&plan, Stage::Replay(Box::new(replay)))
             .await
             .map(drop)
+    }
+
+    /// Takes from a recording the options that decide which effects the host adds, where the call has none. A recording
+    /// of 0.1.0 ends with its helper, and has no answer to the write of the result.
+    pub(crate) fn fill_in_from(&mut self, replay: &Replay) -> Result<(), Error> {
+        let Header { into, from, .. } = &replay.header;
+        let recorded = into.as_ref().map(Destination::deserialize).transpose();
+        let recorded = recorded
+            .map_err(|error| replay.error(&format!("the recording is damaged: {error}")))?;
+        self.destination = recorded.map(|recorded| self.destination.take().unwrap_or(recorded));
+        if self.first_migration == 0 {
+            self.first_migration = from.unwrap_or(0);
+        }
+        Ok(())
     }
 
     /// Runs a plan, and closes its recording. A helper's objects end in a stand-in for each of its Jobs, which
@@ -84,12 +113,6 @@ impl Call {
             }
             Closed::Redacted(_) | Closed::Complete => {}
         }
-        if let (Some(destination), Some(result)) = (&self.destination, &outcome.output)
-            && let Err(refusal) = destination.admit(result, &mut session.log().journal.redactor)
-        {
-            (outcome.status, outcome.failure, outcome.output) =
-                (Status::Failed, Some(refusal), None);
-        }
         Ok((outcome, jobs))
     }
 
@@ -105,10 +128,15 @@ impl Call {
             plan.work.to_string(),
             plan.input.dry_run,
         ));
-        let ending = match plan.work {
-            Work::MigrateTo(target) => migrate::run(plan, &session, self.first_migration..target)
-                .await
-                .map(|ending| ending.map(|()| None)),
+        let ending = match (&plan.work, &self.destination) {
+            (Work::MigrateTo(target), _) => {
+                migrate::run(plan, &session, self.first_migration..*target)
+                    .await
+                    .map(|ending| ending.map(|()| None))
+            }
+            (Work::Helper(_), Some(destination)) => {
+                Stop::split(render_into(destination, plan, &session).await)
+            }
             _ => run_task(plan, &plan.tasks[0], &session).await,
         };
         session.emit_changes();
@@ -137,9 +165,14 @@ impl Call {
             Stage::Memory(objects) => Stage::Memory(objects.ready_for(plan.rules())),
             other => other,
         };
+        let journal = self.journal(plan, !matches!(stage, Stage::Live(_)));
+        // A sweep's faults go by the numbers of the effects, which looks would shift. A replay has its own.
+        let is_recorded = self.record.is_some() || self.kept.is_some();
+        let looks = is_recorded && matches!(stage, Stage::Live(_) | Stage::Memory(_));
         Session {
             ceiling,
-            ..self.open_session(self.journal(plan), plan.input.dry_run, allowed, stage)
+            looks: looks.then(Mutex::default),
+            ..self.open_session(journal, plan.input.dry_run, allowed, stage)
         }
     }
 
@@ -198,26 +231,49 @@ impl Call {
             bounds: self.bounds,
             halt,
             log,
+            looks: None,
         }
     }
 
-    fn journal(&self, plan: &Plan) -> Journal {
+    fn journal(&self, plan: &Plan, in_memory: bool) -> Journal {
         let (redactor, call) = plan.recorded(self.keep_secrets);
-        let start = self.record.clone().map(|path| (path, self.header(call)));
-        Journal::new(redactor, start)
+        let header = || Header {
+            in_memory,
+            ..self.header(plan, call)
+        };
+        Journal::new(redactor, self.record.clone().map(|path| (path, header())))
     }
 
-    pub(crate) fn header(&self, call: RecordedCall) -> Header {
+    pub(crate) fn header(&self, plan: &Plan, call: RecordedCall) -> Header {
         let guest = GuestStamp {
             name: self.guest.name().to_owned(),
             digest: self.guest.digest().to_owned(),
             source: self.guest.origin().to_string(),
         };
-        Header::new(guest, call, self.keep_secrets)
+        let secret_values = plan
+            .secret_values()
+            .into_iter()
+            .filter(|_| self.keep_secrets);
+        Header {
+            secret_fields: plan
+                .descriptions()
+                .flat_map(|it| it.secret_fields.clone())
+                .collect(),
+            secret_values: secret_values.map(str::to_owned).collect(),
+            into: self
+                .destination
+                .as_ref()
+                .map(|destination| json!(destination)),
+            from: Some(self.first_migration).filter(|first| *first > 0),
+            ..Header::new(guest, call, self.keep_secrets)
+        }
     }
 
     async fn prove_replayable(&self, path: &Path) -> Result<(), Error> {
-        if Self::replay(&self.guest, Replay::open(path)?).await.is_ok() {
+        if Self::replay(&self.guest, Replay::open(path)?, None)
+            .await
+            .is_ok()
+        {
             return Ok(());
         }
         self.tell(&Note::Info(format!("{} is only an audit log: the guest depends on the secrets that were redacted. --keep-secrets makes a recording that replays", path.display())).into());
@@ -228,6 +284,21 @@ impl Call {
         if let Some(listener) = &self.listener {
             listener(event);
         }
+    }
+}
+
+/// Runs a helper and stores its result. One that asks for Jobs is returned instead, for the caller to refuse.
+async fn render_into(
+    destination: &Destination,
+    plan: &Plan,
+    session: &Arc<Session>,
+) -> Result<Option<Rendered>, Stop> {
+    let storing = Storing::begin(destination, &plan.input, session).await?;
+    match run_task(plan, &plan.tasks[0], session).await?? {
+        Some(rendered) if rendered.jobs.is_empty() => {
+            storing.store(&output(rendered)).await.map(|()| None)
+        }
+        other => Ok(other),
     }
 }
 

@@ -58,7 +58,7 @@ impl Call {
             name: ledger.name.clone(),
             key: ledger.key.clone(),
         });
-        kept.begin(self.header(plan.recorded(false).1), ledger)
+        kept.begin(self.header(plan, plan.recorded(false).1), ledger)
             .await;
     }
 
@@ -98,7 +98,7 @@ impl Call {
         };
         // One that lacks its values is refused for that reason, and replays once it is given them.
         if !replay.header.call.input.values.is_null()
-            && Self::replay(&self.guest, replay).await.is_err()
+            && Self::replay(&self.guest, replay, None).await.is_err()
         {
             tape.push(&Line::AuditOnly {});
         }

@@ -9,9 +9,9 @@ use windlass_core::error::Error;
 use windlass_core::event::Event;
 
 use crate::call::plan::{Plan, ledger_of};
-use crate::ledger::{self, Entry, Stop, StoredLedger};
+use crate::ledger::{self, Entry, StoredLedger};
 use crate::run::task::{Ending, run_task};
-use crate::session::Session;
+use crate::session::{Session, Stop};
 
 struct Runner<'a> {
     plan: &'a Plan,
@@ -25,7 +25,7 @@ struct Runner<'a> {
 
 /// Takes the ledger to the end of `versions`, if it is not below their start.
 pub async fn run(plan: &Plan, session: &Arc<Session>, versions: Range<u32>) -> Ending {
-    ending(Runner::new(plan, session, versions)?.run().await)
+    Stop::split(Runner::new(plan, session, versions)?.run().await)
 }
 
 /// The migrations that such a run would begin with the ledger as it is.
@@ -34,26 +34,19 @@ pub async fn pending(
     session: &Arc<Session>,
     versions: Range<u32>,
 ) -> Ending<Vec<Task>> {
-    ending(Runner::new(plan, session, versions)?.pending().await)
-}
-
-fn ending<T>(ended: Result<T, Stop>) -> Ending<T> {
-    match ended {
-        Ok(value) => Ok(Ok(value)),
-        Err(Stop::Failed(failure)) => Ok(Err(failure)),
-        Err(Stop::Fatal(error)) => Err(error),
-    }
+    Stop::split(Runner::new(plan, session, versions)?.pending().await)
 }
 
 impl<'a> Runner<'a> {
     fn new(plan: &'a Plan, session: &'a Arc<Session>, versions: Range<u32>) -> Result<Self, Error> {
         let ledger = ledger_of(&plan.guest)?;
+        let lowest = plan.lowest_version(versions.start);
         Ok(Self {
             plan,
             session,
             ledger,
-            stored: StoredLedger::new(ledger, &plan.input, session),
-            lowest: versions.start,
+            stored: StoredLedger::new(ledger, &plan.input, session).accepting_from(lowest),
+            lowest,
             target: versions.end,
         })
     }
@@ -61,7 +54,7 @@ impl<'a> Runner<'a> {
     async fn pending(&self) -> Result<Vec<Task>, Stop> {
         let version = match self.stored.read().await? {
             Some(entry) => entry.version,
-            None if self.ledger.starts_at_first => self.plan.guest.first_version(),
+            None if self.ledger.starts_at_first => self.first(),
             None => self.target,
         };
         if !self.has_work(version)? {
@@ -78,11 +71,16 @@ impl<'a> Runner<'a> {
         let entry = match self.stored.read().await? {
             Some(entry) => entry,
             None if self.ledger.starts_at_first => {
-                let first = self.plan.guest.first_version();
+                let first = self.first();
                 self.info(format!(
                     "there is no ledger {}, so the migrations start at {first}",
                     self.stored.scope
                 ));
+                // Without a ledger, a later chart with a higher `from` would skip what lies between.
+                if first == self.target && first == self.lowest && self.stored.create(first).await?
+                {
+                    return Ok(());
+                }
                 Entry::unwritten(first)
             }
             None if self.install().await? => return Ok(()),
@@ -106,6 +104,11 @@ impl<'a> Runner<'a> {
             lease.release().await;
         }
         migrated
+    }
+
+    /// Where a ledger that starts at the first migration does so.
+    fn first(&self) -> u32 {
+        self.plan.guest.first_version().max(self.lowest)
     }
 
     /// Stamps a new install. Returns false if another runner was first.

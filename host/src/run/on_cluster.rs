@@ -1,12 +1,9 @@
 //! Running a call against a cluster.
 
-use std::time::SystemTime;
-
 use windlass_contract::task::JobCall;
-use windlass_contract::write::Write;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
-use windlass_core::outcome::{Outcome, Output, Status};
+use windlass_core::outcome::{Outcome, Output};
 use windlass_core::record::format::{RecordedCall, Work};
 use windlass_core::record::replay::Replay;
 
@@ -14,8 +11,6 @@ use crate::call::builder::Call;
 use crate::call::plan::Plan;
 use crate::guest::files::Files;
 use crate::run::cluster::{Cluster, Stage};
-use crate::run::storing::Storing;
-use crate::session::Session;
 
 impl Call {
     /// Runs the call. A task that fails is an [`Outcome`] too: look at its status.
@@ -40,7 +35,6 @@ impl Call {
         };
         self.enter(&plan).await;
         let is_replay = matches!(stage, Stage::Replay(_));
-        let started = SystemTime::now();
         let (mut outcome, jobs) = self.execute(&plan, stage).await?;
         if let Some(job) = jobs.first()
             && !is_replay
@@ -50,72 +44,7 @@ impl Call {
         if let Some(Output::Objects(objects)) = &mut outcome.output {
             objects.truncate(objects.len() - jobs.len());
         }
-        if let Some(destination) = &self.destination
-            && let Some(result) = outcome.output.take()
-        {
-            match destination.write(&plan.input.namespace, &result) {
-                // A recording ends with the helper, and has no answer to this write.
-                Ok(_) if is_replay => {}
-                Ok(write) => {
-                    self.store(
-                        &plan,
-                        &cluster,
-                        write,
-                        &destination.key,
-                        started,
-                        &mut outcome,
-                    )
-                    .await?
-                }
-                Err(refusal) => fail(&mut outcome, refusal),
-            }
-        }
         Ok(outcome)
-    }
-
-    /// Makes the one write that stores a helper's result, and adds it to the helper's outcome.
-    async fn store(
-        &self,
-        plan: &Plan,
-        cluster: &Cluster,
-        apply: Write,
-        key: &str,
-        started: SystemTime,
-        outcome: &mut Outcome,
-    ) -> Result<(), Error> {
-        // The write is the host's and not the guest's, so the ceiling is not for it. The recording is closed.
-        let session = |listener| -> Result<Session, Error> {
-            let call = Call {
-                record: None,
-                listener,
-                ..self.clone()
-            };
-            Ok(Session {
-                ceiling: None,
-                ..call.session(plan, cluster.stage()?)
-            })
-        };
-        let (session, quiet) = (&session(self.listener.clone())?, &session(None)?);
-        let input = &plan.input;
-        let storing = Storing {
-            apply,
-            key,
-            input,
-            started,
-            session,
-            quiet,
-        };
-        let ending = storing.run().await?;
-        session.emit_changes();
-
-        let stored = session.log().conclude(ending.map(|()| None));
-        outcome.writes += stored.writes;
-        outcome.warnings.extend(stored.warnings);
-        outcome.uncertain.extend(stored.uncertain);
-        if let Some(failure) = stored.failure {
-            fail(outcome, failure);
-        }
-        Ok(())
     }
 
     /// A helper's objects without its Jobs would pass for the whole result.
@@ -127,7 +56,8 @@ impl Call {
         ))
     }
 
-    /// Checks that the caller's input is the recorded one. The guest then gets it as recorded, placeholders and all.
+    /// Checks that the caller's input is the recorded one. The guest then gets it as recorded, placeholders and all,
+    /// and the caller's files.
     fn plan_as_recorded(&mut self, replay: &mut Replay) -> Result<Plan, Error> {
         if !self.has_fixed_namespace() {
             self.namespace
@@ -138,7 +68,10 @@ impl Call {
         if self.release_namespace.is_none() {
             self.release_namespace = replay.header.call.input.release_namespace.clone();
         }
+        self.fill_in_from(replay)?;
         let plan = self.plan()?;
+        let given = plan.recorded(replay.header.keeps_secrets).1;
+        replay.use_files(given.files.clone());
         // An earlier build of the guest may have recorded values that it never read.
         if let Some(keys) = plan.keys_read() {
             replay.header.call.input.keep_only(&keys);
@@ -146,7 +79,7 @@ impl Call {
         let RecordedCall { task, input, files } = replay.header.call.clone();
         let has_values = !input.values.is_null();
         let as_recorded = || Plan::new(&self.guest, task, input, Files::recorded(files));
-        if replay.is_of(&plan.recorded(replay.header.keeps_secrets).1) {
+        if replay.is_of(&given) {
             return if has_values { as_recorded() } else { Ok(plan) };
         }
         let ((mut redactor, now), mut then) = (plan.recorded(false), replay.header.call.clone());
@@ -162,9 +95,4 @@ impl Call {
         redactor.error(&mut error);
         Err(error)
     }
-}
-
-fn fail(outcome: &mut Outcome, why: String) {
-    outcome.status = Status::Failed;
-    outcome.failure = Some(why);
 }

@@ -1,10 +1,12 @@
-//! Storing a helper's result, unless a later run has stored its own meanwhile.
-
-use std::time::SystemTime;
+//! Storing a helper's result, unless a later run has stored its own meanwhile. The reads of the clock and the write are
+//! effects like a guest's, under a grant of their own.
 
 use serde_json::{Value, json};
+use windlass_contract::answer::Answer;
+use windlass_contract::argo;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectResult, Reason};
+use windlass_contract::local::Local;
 use windlass_contract::object::ObjectExt;
 use windlass_contract::results::{ANNOTATION, Origin, Results};
 use windlass_contract::rule::{Rule, Verb};
@@ -12,11 +14,11 @@ use windlass_contract::scope::Scope;
 use windlass_contract::task::{Failure, Input, Note};
 use windlass_contract::write::{Action, Write};
 use windlass_core::author::author;
-use windlass_core::error::Error;
 use windlass_core::grant::guard::Guard;
+use windlass_core::outcome::Output;
 
-use crate::run::task::Ending;
-use crate::session::Session;
+use crate::call::destination::Destination;
+use crate::session::{Session, Stop};
 
 /// How often a result is tried while others write to the same object.
 const ATTEMPTS: usize = 10;
@@ -27,25 +29,36 @@ const ABSENT: &str = "1";
 
 /// One run's result, on its way into the cluster.
 pub struct Storing<'a> {
-    /// The apply that sets the key.
-    pub apply: Write,
-    pub key: &'a str,
-    pub input: &'a Input,
+    destination: &'a Destination,
+    input: &'a Input,
+    session: &'a Session,
     /// When the helper began to read.
-    pub started: SystemTime,
-    pub session: &'a Session,
-    /// A session that tells nobody what it does. A look at the object is sent as a patch, and is no write.
-    pub quiet: &'a Session,
+    started_ms: u64,
 }
 
-impl Storing<'_> {
-    pub async fn run(&self) -> Ending {
+impl<'a> Storing<'a> {
+    /// Notes the time, before the helper runs.
+    pub async fn begin(
+        destination: &'a Destination,
+        input: &'a Input,
+        session: &'a Session,
+    ) -> Result<Self, Stop> {
+        Ok(Self {
+            destination,
+            input,
+            session,
+            started_ms: now_ms(session).await?,
+        })
+    }
+
+    pub async fn store(&self, result: &Output) -> Result<(), Stop> {
+        let admitted = self
+            .destination
+            .admit(result, &mut self.session.log().journal.redactor);
+        let apply = admitted.and_then(|()| self.destination.write(&self.input.namespace, result));
+        let apply = apply.map_err(Failure::Failed)?;
         for _ in 0..ATTEMPTS {
-            let holder = match self.look().await? {
-                Ok(holder) => Some(holder),
-                Err(error) if error.reason == Reason::NotFound => None,
-                Err(error) => return Ok(Err(error.into())),
-            };
+            let holder = self.look(&apply.to).await?;
             let results = match &holder {
                 Some(holder) => Results::of(holder),
                 None => Results {
@@ -53,77 +66,101 @@ impl Storing<'_> {
                     ..Results::default()
                 },
             };
-            if results
-                .keys
-                .get(self.key)
-                .is_some_and(|origin| self.began_before(origin))
+            if self
+                .began_before(results.keys.get(&self.destination.key))
+                .await?
             {
                 self.session.emit(Note::Warning(format!(
                     "a run that began later has stored its result in {}, so this one is dropped",
-                    self.apply.to
+                    apply.to
                 )));
-                return Ok(Ok(()));
+                return Ok(());
             }
             match self
-                .perform(self.session, self.write(holder.as_ref(), results))
+                .send(self.completed(apply.clone(), holder.as_ref(), results))
                 .await?
             {
                 Err(error) if error.reason == Reason::Conflict => {}
-                answer => return Ok(answer.map(drop).map_err(Failure::from)),
+                answer => return Ok(answer.map(drop)?),
             }
         }
-        let failure = format!(
+        Err(Failure::Failed(format!(
             "{} keeps changing, so the result was not stored",
-            self.apply.to
-        );
-        Ok(Err(Failure::Failed(failure)))
+            apply.to
+        ))
+        .into())
     }
 
     /// A start in the future comes from a clock that is wrong, which must not keep every result out until then.
-    fn began_before(&self, other: &Origin) -> bool {
-        milliseconds(self.started) < other.started_ms
-            && other.started_ms <= milliseconds(SystemTime::now())
+    async fn began_before(&self, other: Option<&Origin>) -> Result<bool, Stop> {
+        match other {
+            Some(other) if self.started_ms < other.started_ms => {
+                Ok(other.started_ms <= now_ms(self.session).await?)
+            }
+            _ => Ok(false),
+        }
     }
 
     /// The object's metadata. An empty patch tells that, and takes no right that the apply does not.
-    async fn look(&self) -> Result<EffectResult<Value>, Error> {
+    async fn look(&self, holder: &Scope) -> Result<Option<Value>, Stop> {
         let with_managers = Scope {
             keep: Some(vec![vec!["metadata".into(), "managedFields".into()]]),
-            ..self.apply.to.clone()
+            ..holder.clone()
         };
-        let empty = Write::new(with_managers, Action::Merge(json!({})));
-        self.perform(self.quiet, empty).await
+        match self
+            .send(Write::new(with_managers, Action::Merge(json!({}))))
+            .await?
+        {
+            Err(error) if error.reason == Reason::NotFound => Ok(None),
+            answer => Ok(Some(answer?)),
+        }
     }
 
     /// The apply, with this run among the `results`. It holds only for the object as it was seen.
-    fn write(&self, holder: Option<&Value>, mut results: Results) -> Write {
+    fn completed(&self, mut apply: Write, holder: Option<&Value>, mut results: Results) -> Write {
         let origin = Origin {
             release: self.input.release.clone(),
-            started_ms: milliseconds(self.started),
+            started_ms: self.started_ms,
         };
-        results.keys.insert(self.key.to_owned(), origin);
-        let mut write = self.apply.clone();
-        if let Action::Apply(body) = &mut write.action {
-            body["metadata"]["annotations"][ANNOTATION] = results.to_text().into();
+        results.keys.insert(self.destination.key.clone(), origin);
+        let found = holder.unwrap_or(&Value::Null);
+        // An apply drops what it leaves out, so it has each mark, and not only the missing ones.
+        let mut annotations = Value::from_iter(
+            argo::MARKS.map(|(key, _)| (key, found["metadata"]["annotations"][key].clone())),
+        );
+        for (key, options) in argo::missing_marks(found) {
+            annotations[key] = options.into();
+            results.marked.insert(key.to_owned());
         }
-        write.uid = holder.map(|holder| holder.uid().to_owned());
-        write.if_version(holder.map_or(ABSENT, Value::resource_version))
+        annotations[ANNOTATION] = results.to_text().into();
+        if let Action::Apply(body) = &mut apply.action {
+            body["metadata"]["annotations"] = annotations;
+        }
+        apply.uid = holder.map(|holder| holder.uid().to_owned());
+        apply.if_version(holder.map_or(ABSENT, Value::resource_version))
     }
 
-    async fn perform(&self, session: &Session, write: Write) -> Result<EffectResult<Value>, Error> {
-        let rule = Rule::over(&[Verb::Create, Verb::Patch], &self.apply.to);
+    /// The write is the host's and not the guest's, so the ceiling is not for it.
+    async fn send(&self, write: Write) -> Result<EffectResult<Value>, Stop> {
+        let rule = Rule::over(&[Verb::Create, Verb::Patch], &write.to);
         let mut guard = Guard::new(vec![rule]).writing_as(author(self.input, None));
-        let mut answers = session
-            .perform(&mut guard, vec![Effect::Write(write)])
+        let mut answers = self
+            .session
+            .perform_under(None, &mut guard, vec![Effect::Write(write)])
             .await?;
         let answer = answers.remove(0);
         Ok(answer.map(|answer| answer.objects().concat().pop().unwrap_or_default()))
     }
 }
 
-fn milliseconds(time: SystemTime) -> u64 {
-    let since_1970 = time
-        .duration_since(SystemTime::UNIX_EPOCH)
-        .unwrap_or_default();
-    since_1970.as_millis().try_into().unwrap_or(u64::MAX)
+async fn now_ms(session: &Session) -> Result<u64, Stop> {
+    let now = vec![Effect::Local(Local::Now)];
+    match session
+        .perform(&mut Guard::default(), now)
+        .await?
+        .remove(0)?
+    {
+        Answer::Time(time) => Ok(time.unix_ms),
+        _ => unreachable!("the time is answered with the time"),
+    }
 }

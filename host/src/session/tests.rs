@@ -79,6 +79,7 @@ impl Run {
             },
             halt: Halt::new(DEADLINE, &cancel),
             log: Arc::new(Mutex::new(log)),
+            looks: None,
         };
         Self {
             session,

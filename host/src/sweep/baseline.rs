@@ -266,9 +266,6 @@ impl Baseline {
     fn install(&self, output: &Output, objects: &mut Snapshot) {
         let namespace = &self.plan.input.namespace;
         let mut writes = Vec::new();
-        if let Some(destination) = &self.call.destination {
-            writes.extend(destination.write(namespace, output));
-        }
         if let Output::Objects(returned) = output {
             for object in returned {
                 let discover = Effect::DiscoverKind {

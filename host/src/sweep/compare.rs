@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use windlass_contract::json::Path;
+use windlass_contract::results;
 use windlass_core::object;
 use windlass_core::redact::redactor::Redactor;
 use windlass_core::store::change::Change;
@@ -18,6 +19,9 @@ pub type Field = (&'static str, &'static str);
 
 /// It counts the writes so far, as `generation` does.
 const OBSERVED_GENERATION: Field = ("/status", "observedGeneration");
+
+/// It holds the time at which a helper ran.
+const RESULTS: Field = ("/metadata/annotations", results::ANNOTATION);
 
 /// A restart is meant to happen on every run.
 pub const RESTARTED_AT: Field = (
@@ -73,7 +77,7 @@ impl Ignoring {
 
     fn compared(&self, object: &Value) -> Value {
         let mut object = object.clone();
-        for (map, key) in self.field.into_iter().chain([OBSERVED_GENERATION]) {
+        for (map, key) in self.field.into_iter().chain([OBSERVED_GENERATION, RESULTS]) {
             object::remove(&mut object, map, key);
         }
         object

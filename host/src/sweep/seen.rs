@@ -68,13 +68,14 @@ impl Seen {
 
     /// The write, if it is one that the task itself sent.
     pub fn tasks_write(&self) -> Option<&Write> {
-        self.effect.as_write().filter(|_| !self.is_of_ledger)
+        let write = self.effect.as_write();
+        write.filter(|write| !self.is_of_ledger && !write.only_looks())
     }
 
     pub fn writes_to(&self, key: &Key) -> bool {
         self.effect
             .as_write()
-            .is_some_and(|write| Key::at(&write.to) == *key)
+            .is_some_and(|write| Key::at(&write.to) == *key && !write.only_looks())
     }
 
     /// Whether it is a read or a wait that could show this object, or that there is none.
@@ -82,7 +83,7 @@ impl Seen {
         let is_read = matches!(
             self.effect,
             Effect::Get(_) | Effect::List { .. } | Effect::Wait(_)
-        );
+        ) || self.effect.as_write().is_some_and(Write::only_looks);
         let allows = |given: &Option<String>, own: &str| given.as_ref().is_none_or(|it| it == own);
         is_read
             && self.effect.scopes().iter().any(|scope| {

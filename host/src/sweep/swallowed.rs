@@ -21,7 +21,7 @@ pub fn is_swallowed(effects: &[Seen], at: usize) -> bool {
     let a_look_settles_it = is_conflict || error.uncertain;
     !effects[at + 1..]
         .iter()
-        .any(|later| match later.effect.as_write() {
+        .any(|later| match later.tasks_write() {
             Some(again) => later.writes_to(&key) && is_retry(write, again),
             None => a_look_settles_it && later.looks_at(&key),
         })

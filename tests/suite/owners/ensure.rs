@@ -1,7 +1,10 @@
 //! An object that moves from a template to `ensure` is not pruned.
 
+use serde_json::{Value, json};
+
 use crate::chart::{Chart, Helm};
-use crate::script::compile_once;
+use crate::harness::*;
+use crate::script::{Script, compile_once};
 
 #[test]
 fn a_password_outlives_its_template_or_the_upgrade_fails_with_the_rule() {
@@ -62,4 +65,39 @@ fn a_rule_that_does_not_name_what_a_late_hook_ensures_fails_the_upgrade_that_cou
 
     let (ended, _) = chart.deploy(Helm::Four, &lab, "upgrade demo ./shop");
     ended.exited(1).says("Helm may delete secrets/db");
+}
+
+#[test]
+fn what_is_made_or_adopted_is_marked_for_argo_cd_beside_its_own_options() {
+    const OPTIONS: &str = "argocd.argoproj.io/sync-options";
+    let ensure = |verbs: &[&str], metadata: Option<Value>| {
+        let make =
+            format!("lambda: {{'metadata': {{'annotations': {{'{OPTIONS}': 'Replace=true'}}}}}}");
+        let mut script = Script::main(format!("kube('configmaps').ensure('b', {make})"))
+            .with(json!({"allow": [{"resource": "configmaps", "name": "b", "verbs": verbs}]}));
+        if let Some(metadata) = metadata {
+            script = script.object(config_map("b", json!({"metadata": metadata})));
+        }
+        script.in_memory("run script run").run()
+    };
+    let (least, all) = (&["get", "create"][..], &["get", "create", "patch"][..]);
+    let tracked =
+        json!({"annotations": {"argocd.argoproj.io/tracking-id": "a", OPTIONS: "Replace=true"}});
+    let labelled = json!({"labels": {"app.kubernetes.io/instance": "demo"}});
+    for marked in [ensure(least, None), ensure(all, Some(tracked.clone()))] {
+        marked
+            .exited(0)
+            .says("sync-options: Replace=true,Prune=false")
+            .says("IgnoreExtraneous");
+    }
+    ensure(all, Some(labelled.clone()))
+        .exited(0)
+        .says("sync-options: Prune=false");
+    ensure(least, Some(tracked))
+        .exited(1)
+        .says("verbs: [get, create, patch]");
+    ensure(least, Some(labelled))
+        .exited(0)
+        .says("nothing left over (0 writes");
+    ensure(all, Some(json!({}))).exited(0).says("(0 writes");
 }

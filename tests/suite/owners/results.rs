@@ -189,3 +189,100 @@ fn two_helpers_with_one_name_and_key_fail_the_render_or_the_rehearsal() {
         .says("hooks/other.yaml")
         .says("hooks/main.yaml");
 }
+
+#[test]
+fn the_marks_for_argo_cd_join_the_options_that_are_there_and_go_with_the_last_result() {
+    let options = "argocd.argoproj.io/sync-options";
+    let lab = shop_with(json!({"metadata": {"annotations": {options: "Replace=true"}}}));
+    let annotations = || lab.get(A)["metadata"]["annotations"].take();
+    for key in ["one", "two", "one"] {
+        store("a", &format!("--into-key {key}"))
+            .on(lab.kubeconfig())
+            .exits(0);
+    }
+    remove("one")().on(lab.kubeconfig()).exits(0);
+    assert_eq!(annotations()[options], "Replace=true,Prune=false");
+    assert_eq!(
+        annotations()["argocd.argoproj.io/compare-options"],
+        "IgnoreExtraneous"
+    );
+    remove("two")().on(lab.kubeconfig()).exits(0);
+    assert_eq!(annotations(), json!({options: "Replace=true"}));
+}
+
+#[test]
+fn the_write_of_a_result_is_shown_replayed_and_undone() {
+    let lab = lab::borrow();
+    lab.namespace("shop");
+    let scratch = Scratch::new();
+    let [first, second] = ["first", "second"].map(|group| {
+        let recording = scratch.path(group);
+        store(group, &format!("--record {recording}"))
+            .on(lab.kubeconfig())
+            .exits(0);
+        windlass(format!("test {recording}")).exits(0);
+        store(group, &format!("--replay {recording}")).exits(0);
+        store(group, &format!("--replay {recording} --into-key other")).exits(3);
+        recording
+    });
+    windlass(format!("show {second}"))
+        .exits(0)
+        .says("apply ConfigMap shop/a")
+        .says("first")
+        .says("second")
+        .hides("patch");
+    let undo = |recording| windlass(format!("undo {recording} --yes")).on(lab.kubeconfig());
+    undo(&first).exits(1).says("has changed since");
+    undo(&second).exits(0);
+    assert!(
+        data(&lab)["values.yaml"]
+            .as_str()
+            .unwrap()
+            .contains("first")
+    );
+
+    lab.delete(A);
+    store("third", &format!("--record {first}"))
+        .on(lab.kubeconfig())
+        .exits(0);
+    undo(&first).exits(0);
+    assert!(!lab.is_there(A));
+}
+
+#[test]
+fn a_result_for_a_secret_is_in_no_recording_which_still_replays() {
+    let script = crate::script::Script::main(
+        "return {'made': random.text(20), 'sum': 'total-%d' % (6 * 7)}",
+    );
+    let recording = script.folder.path("run.jsonl");
+    for (holder, status) in [("secret", 0), ("configmap", 1)] {
+        let command = format!("render script render --into {holder}/b --record {recording}");
+        script.in_memory(&command).exits(status);
+        let recorded = std::fs::read_to_string(&recording).unwrap();
+        assert!(
+            !recorded.contains("total-42") && !recorded.contains("dmFsdWU6"),
+            "{recorded}"
+        );
+        if status == 0 {
+            windlass(format!("test {recording}")).exits(0);
+        }
+    }
+}
+
+#[test]
+fn the_write_of_a_result_is_swept() {
+    use windlass::{Call, Destination, Snapshot, Sweep};
+
+    let call =
+        Call::render(&loader().bundled("kubernetes").unwrap(), "node-groups").namespace("shop");
+    for objects in [
+        vec![],
+        vec![config_map("a", json!({"data": {"theirs": "1"}}))],
+    ] {
+        let call = call.clone().store_in(Destination::config_map("a"));
+        let swept = Sweep::new(call, Snapshot::from_objects(objects).unwrap())
+            .run()
+            .unwrap();
+        assert!(swept.passed() && swept.writes == 1, "{swept}");
+    }
+}

@@ -1,12 +1,15 @@
 //! Making objects: `create`, `ensure` and `apply`.
 
-use serde_json::Value as Json;
+use std::collections::BTreeMap;
+
+use serde_json::{Value as Json, json};
 use starlark::eval::Evaluator;
 use starlark::values::Value;
+use windlass_contract::argo;
 use windlass_contract::helm::{self, RESOURCE_POLICY};
 use windlass_contract::names::{split_api_version, split_group};
 use windlass_contract::object::ObjectExt;
-use windlass_sdk::{Error, Field, Object, Objects, Reason};
+use windlass_sdk::{Error, Object, Objects, Patch, Reason, report};
 
 use crate::arguments::must_be;
 use crate::context::Context;
@@ -91,7 +94,15 @@ pub fn ensure<'v>(
     if made.is_none() {
         return Err(fault("`make` returned nothing; it must return the object"));
     }
-    let (address, body) = Manifest::read(set, Some(name), made)?.completed(context)?;
+    let (address, mut body) = Manifest::read(set, Some(name), made)?.completed(context)?;
+    let marks = argo::missing_marks(&body);
+    // Anything but a map there is for the host or the server to refuse.
+    let is_map = |value: &Json| value.is_object() || value.is_null();
+    if is_map(&body["metadata"]) && is_map(&body["metadata"]["annotations"]) {
+        for (annotation, options) in marks {
+            body["metadata"]["annotations"][annotation] = options.into();
+        }
+    }
     let conflict = match address.create(body).send() {
         Ok(_) => None,
         Err(error) if error.reason == Reason::Conflict => Some(error),
@@ -107,17 +118,33 @@ pub fn ensure<'v>(
     })
 }
 
-/// An object that moves from a template to `ensure` is still marked as the release's, and Helm would prune it once the
-/// hook has ended. This marks it `keep`, and returns it as it is then.
-pub fn keep_from_helm(object: Object, context: &Context) -> Result<Object> {
-    let is_at_risk = |object: &Object| {
-        helm::is_of_release(object, &context.release, &context.namespace) && !helm::is_kept(object)
+/// An object that moves from a template to `ensure` is still marked as the release's, and Helm or Argo CD would prune
+/// it once the hook has ended. This marks it for them to leave, and returns it as it is then.
+pub fn keep_from_pruning(set: &Set, object: Object, context: &Context) -> Result<Object> {
+    let may_patch = context.may_patch(&set.resource, &object);
+    let marks = |object: &Object| {
+        let is_helms = helm::is_of_release(object, &context.release, &context.release_namespace)
+            && !helm::is_kept(object);
+        // A label alone does not show that Argo CD is there, so it is no reason to fail for want of a rule.
+        let is_argos = argo::is_tracked(object) || (may_patch && argo::may_be_tracked(object));
+        let mut marks = BTreeMap::new();
+        if is_helms {
+            marks.insert(RESOURCE_POLICY, "keep".to_owned());
+        }
+        if is_helms || is_argos {
+            marks.extend(argo::missing_marks(object));
+        }
+        (!marks.is_empty()).then(|| Patch::from(json!({"metadata": {"annotations": marks}})))
     };
-    if !is_at_risk(&object) {
+    if marks(&object).is_none() {
+        if argo::may_be_tracked(&object) && !argo::missing_marks(&object).is_empty() {
+            report::info(format!(
+                "an Argo CD that tracks by label may prune {object}; with `patch` in its rule, `ensure` marks it against that"
+            ));
+        }
         return Ok(object);
     }
-    let keep = || Field::annotation(RESOURCE_POLICY).set("keep");
-    let attempt = object.update(|object| is_at_risk(object).then(keep));
+    let attempt = object.update(marks);
     let address = attempt.object.address();
     let gone = || Error::new(Reason::NotFound, "it has gone".into());
     let marked = attempt
@@ -125,7 +152,7 @@ pub fn keep_from_helm(object: Object, context: &Context) -> Result<Object> {
         .and_then(|_| attempt.object.read_again()?.ok_or_else(gone));
     marked.map_err(|error| {
         let message = format!(
-            "{address} came from a template, so Helm deletes it once the chart drops that, and `ensure` could not mark it `{RESOURCE_POLICY}: keep`: {error}"
+            "{address} came from a template, so Helm or Argo CD deletes it once the chart drops that, and `ensure` could not mark it `{RESOURCE_POLICY}: keep` or `Prune=false`: {error}"
         );
         failed(Error::new(error.reason, message))
     })

@@ -119,7 +119,7 @@ fn methods(builder: &mut MethodsBuilder) {
         let call = Call::new(&this.0, "get, create", Some(name), eval)?;
         let standing = call.explain(create::ensure(&this.0, name, make, eval))?;
         let call = Call::new(&this.0, "get, create, patch", Some(name), eval)?;
-        let standing = call.explain(create::keep_from_helm(standing, call.context))?;
+        let standing = call.explain(create::keep_from_pruning(&this.0, standing, call.context))?;
         Ok(to_dict(Some(&standing), eval))
     }
 

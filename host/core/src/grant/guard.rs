@@ -124,6 +124,11 @@ impl Guard {
         Ok(())
     }
 
+    /// Whether a rule has this verb for the objects, whatever else it asks of a request.
+    pub fn has_rule_to(&self, verb: Verb, scope: &Scope) -> bool {
+        self.rules_for(scope).any(|rule| rule.verbs.contains(&verb))
+    }
+
     /// Learns from an answer.
     pub fn observe(&mut self, effect: &Effect, answer: &Answer) {
         if let Some(outer) = &mut self.outer {

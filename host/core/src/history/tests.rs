@@ -37,7 +37,12 @@ fn recording(writes: usize, budget: usize, outcome: Outcome) -> Vec<u8> {
     for id in 0..writes {
         let to = Scope::object("configmaps", "shop", &noise(id));
         let request = Cow::Owned(Effect::Write(Write::new(to, Action::Merge(json!({})))));
-        tape.push(&Line::Effect { id, ms: 0, request });
+        tape.push(&Line::Effect {
+            id,
+            ms: 0,
+            request,
+            look: false,
+        });
         let (value, warnings) = (Cow::Owned(Answer::Receipt(json!({}))), Vec::new());
         tape.push(&Line::Answer {
             id,

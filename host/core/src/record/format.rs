@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use windlass_contract::answer::Answer;
+use windlass_contract::description::SecretField;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::EffectError;
 use windlass_contract::json::is_false;
@@ -36,6 +38,9 @@ pub enum Line<'a, A = Cow<'a, Answer>> {
         id: usize,
         ms: u64,
         request: Cow<'a, Effect>,
+        /// Whether it is a read that the host has added, for the old values of a write.
+        #[serde(default, skip_serializing_if = "is_false")]
+        look: bool,
     },
     Answer {
         id: usize,
@@ -79,6 +84,21 @@ pub struct Header {
     /// Whether it is only a summary, with no input and no reads, and perhaps without its later writes.
     #[serde(default, skip_serializing_if = "is_false")]
     pub cut: bool,
+    /// Whether its effects reached no cluster.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub in_memory: bool,
+    /// The fields that its tasks mark secret. What is made of the recording hides them too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secret_fields: Vec<SecretField>,
+    /// Pointers to the secret values, if it keeps them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub secret_values: Vec<String>,
+    /// Where the helper's result was to be stored.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub into: Option<Value>,
+    /// The lowest version of the ledger that the caller accepted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub from: Option<u32>,
     #[serde(flatten)]
     pub call: RecordedCall,
 }
@@ -119,8 +139,23 @@ impl Header {
             keeps_secrets,
             redaction: REDACTION,
             cut: false,
+            in_memory: false,
+            secret_fields: Vec::new(),
+            secret_values: Vec::new(),
+            into: None,
+            from: None,
             call,
         }
+    }
+
+    /// Which run it was, as in `steps run for release demo in shop`.
+    pub fn title(&self) -> String {
+        let RecordedCall { task, input, .. } = &self.call;
+        let release = match input.release.as_str() {
+            "" => String::new(),
+            name => format!(" for release {name}"),
+        };
+        format!("{} {task}{release} in {}", self.guest.name, input.namespace)
     }
 }
 

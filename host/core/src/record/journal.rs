@@ -68,12 +68,22 @@ impl Journal {
 
     /// Records an effect that is about to happen, and returns it as redacted. When this returns,
     /// the line is with the operating system, and outlives the process.
-    pub fn intent<'a>(&mut self, id: usize, effect: &'a Effect) -> Result<Cow<'a, Effect>, Error> {
+    pub fn intent<'a>(
+        &mut self,
+        id: usize,
+        effect: &'a Effect,
+        look: bool,
+    ) -> Result<Cow<'a, Effect>, Error> {
         let ms = self.ms();
         let redacted = self.redactor.effect(effect);
         if let Some(tape) = &mut self.tape {
             let request = Cow::Borrowed(&*redacted);
-            tape.push(&Line::Effect { id, ms, request });
+            tape.push(&Line::Effect {
+                id,
+                ms,
+                request,
+                look,
+            });
         }
         if let Some(recording) = &mut self.recording {
             let request = Cow::Borrowed(if recording.keeps_secrets {
@@ -81,7 +91,12 @@ impl Journal {
             } else {
                 &redacted
             });
-            recording.push(&Line::Effect { id, ms, request });
+            recording.push(&Line::Effect {
+                id,
+                ms,
+                request,
+                look,
+            });
             recording.flush()?;
         }
         Ok(redacted)

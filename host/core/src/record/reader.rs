@@ -75,9 +75,19 @@ impl Reader {
                 return Ok(None);
             };
             let line = match untyped {
-                Line::Effect { id, ms, request } => {
+                Line::Effect {
+                    id,
+                    ms,
+                    request,
+                    look,
+                } => {
                     self.unanswered.insert(id, request.clone().into_owned());
-                    Line::Effect { id, ms, request }
+                    Line::Effect {
+                        id,
+                        ms,
+                        request,
+                        look,
+                    }
                 }
                 Line::Answer {
                     id,

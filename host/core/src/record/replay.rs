@@ -1,7 +1,7 @@
 //! A recording in place of a cluster. Anything but the recorded effects, in the recorded order, is
 //! a divergence. A divergence is shown redacted, even from a recording that keeps its secrets.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::Mutex;
 
 use async_trait::async_trait;
@@ -17,12 +17,13 @@ use crate::error::Error;
 use crate::outcome::{Outcome, Output};
 use crate::record::format::{Header, Line, REDACTION, RecordedCall};
 use crate::record::reader::Reader;
+use crate::record::released::{self, Marking};
 use crate::record::source::Source;
-use crate::redact::placeholder::{Wildcards, excuse, excuse_where};
+use crate::redact::placeholder::{Wildcards, excuse, stands_for};
 use crate::redact::redactor::Redactor;
 use crate::sync::locked;
 use crate::text;
-use crate::yaml::{from_yaml, to_yaml};
+use crate::yaml::to_yaml;
 
 /// A recording that is being replayed. It reads no further ahead than the answer that it needs, so
 /// a recording of any length takes little memory.
@@ -32,12 +33,14 @@ pub struct Replay {
     effects: VecDeque<Recorded>,
     replies: HashMap<usize, Reply>,
     outcome: Option<Outcome>,
+    marking: Marking,
 }
 
 struct Recorded {
     id: usize,
     effect: Effect,
     place: String,
+    is_look: bool,
 }
 
 impl Replay {
@@ -52,7 +55,23 @@ impl Replay {
             effects: VecDeque::new(),
             replies: HashMap::new(),
             outcome: None,
+            marking: Marking::default(),
         })
+    }
+
+    /// Has the replay run these files, in the form that a recording would hold them in. A file's text is no request, so
+    /// it may differ from the recorded one.
+    pub fn use_files(&mut self, mut files: BTreeMap<String, String>) {
+        for (path, now) in &mut files {
+            // The recorded copy lacks even the secrets that only a later answer showed, as the recorded requests do.
+            if let Some(then) = self.header.call.files.remove(path)
+                && then.lines().count() == now.lines().count()
+                && stands_for(&then, &now.as_str().into(), Wildcards::All)
+            {
+                *now = then;
+            }
+        }
+        self.header.call.files = files;
     }
 
     /// Whether this is the recorded input, in the form that the recording holds it in.
@@ -84,8 +103,8 @@ impl Replay {
         let recorded = json!(recorded);
         let fits = |mut now: Value, wildcards| {
             excuse(&recorded, &mut now, wildcards);
-            if self.header.windlass == "0.1.0" {
-                excuse_layout(&recorded, &mut now);
+            if released::is_first(&self.header) {
+                released::excuse_layout(&recorded, &mut now);
             }
             now == recorded
         };
@@ -124,10 +143,17 @@ impl Replay {
             let present = FieldSchema::Present { json_type: None };
             return Ok(Reply::to(plain, Ok(Answer::Field(present))));
         }
+        if released::is_first(&self.header)
+            && self.peek()? != Some(plain)
+            && let Some(answer) = self.marking.answer(plain)
+        {
+            return Ok(Reply::to(plain, Ok(answer)));
+        }
         let Some(Recorded {
             id,
             effect: recorded,
             place,
+            ..
         }) = self.next_effect()?
         else {
             return Err(divergence(
@@ -137,12 +163,14 @@ impl Replay {
                 redacted,
             ));
         };
-        let is_it = |effect: &Effect| recorded == *effect || recorded == effect.in_full();
-        let is_it_redacted = || {
-            self.matches(&recorded, plain, redacted)
-                || self.matches(&recorded, &plain.in_full(), &redacted.in_full())
-        };
-        let is_recorded = is_it(plain) || (!self.header.keeps_secrets && is_it_redacted());
+        let is_recorded = released::FORMS.iter().any(|in_form| {
+            let (plain, redacted) = (
+                in_form(&self.header, plain),
+                in_form(&self.header, redacted),
+            );
+            recorded == *plain
+                || (!self.header.keeps_secrets && self.matches(&recorded, &plain, &redacted))
+        });
         if !is_recorded {
             let recorded = redact(&recorded);
             return Err(divergence(
@@ -164,6 +192,9 @@ impl Replay {
                 }
             }
         };
+        if released::is_first(&self.header) {
+            self.marking.observe(plain, &reply);
+        }
         match (refusal, &reply.answer) {
             (None, _) => Ok(reply),
             (Some(now), Err(then)) if now.reason == then.reason || then.ends_the_run() => Ok(reply),
@@ -181,7 +212,13 @@ impl Replay {
 
     /// Messages are not compared, so that a guest or the host can reword them.
     fn check_outcome(&mut self, outcome: &Outcome, redactor: &mut Redactor) -> Result<(), Error> {
-        if let Some(Recorded { id, effect, place }) = self.next_effect()? {
+        while self.next_look()?.is_some() {
+            self.effects.pop_front();
+        }
+        if let Some(Recorded {
+            id, effect, place, ..
+        }) = self.next_effect()?
+        {
             let effect = redactor.effect(&effect);
             let instead = outcome
                 .failure
@@ -217,9 +254,9 @@ impl Replay {
         let mut then = self.outcome.take().unwrap_or_default();
         if let (Some(Output::Objects(then)), Some(Output::Objects(now))) =
             (&mut then.output, &outcome.output)
-            && !now.iter().any(is_helpers_job)
+            && !now.iter().any(released::is_helpers_job)
         {
-            then.retain(|object| !is_helpers_job(object));
+            then.retain(|object| !released::is_helpers_job(object));
         }
         let now = redacted(outcome.clone());
         let (recorded, plain) = (essence(&then), essence(outcome));
@@ -254,6 +291,12 @@ impl Replay {
         Ok(self.effects.pop_front())
     }
 
+    fn next_look(&mut self) -> Result<Option<Effect>, Error> {
+        self.peek()?;
+        let look = self.effects.front().filter(|recorded| recorded.is_look);
+        Ok(look.map(|recorded| recorded.effect.clone()))
+    }
+
     fn next_asks_for_a_schema(&mut self) -> Result<bool, Error> {
         Ok(matches!(self.peek()?, Some(Effect::DiscoverField { .. })))
     }
@@ -267,11 +310,14 @@ impl Replay {
     fn read_on(&mut self) -> Result<bool, Error> {
         match self.reader.next_line()? {
             None => return Ok(false),
-            Some(Line::Effect { id, request, .. }) => {
+            Some(Line::Effect {
+                id, request, look, ..
+            }) => {
                 self.effects.push_back(Recorded {
                     id,
                     effect: request.into_owned(),
                     place: self.reader.place(),
+                    is_look: look,
                 });
             }
             Some(Line::Answer {
@@ -319,28 +365,13 @@ impl Backend for Mutex<Replay> {
         locked(self).reply(asked, Some(refusal))
     }
 
+    fn recorded_look(&self) -> Result<Option<Effect>, Error> {
+        locked(self).next_look()
+    }
+
     fn check_outcome(&self, outcome: &Outcome, redactor: &mut Redactor) -> Result<(), Error> {
         locked(self).check_outcome(outcome, redactor)
     }
-}
-
-/// Whether this is how a recording holds a Job that a helper of 0.1.0 asked for. A later build of the helper cannot ask
-/// for one, and is held only to the objects.
-fn is_helpers_job(object: &Value) -> bool {
-    object.get("job").is_some() && object.get("kind").is_none()
-}
-
-/// Puts `recorded`'s text in `now` wherever both hold the same YAML. A script's `yaml.encode` had another layout in 0.1.0.
-fn excuse_layout(recorded: &Value, now: &mut Value) {
-    let read = |text: &str| {
-        let decoded = text::from_base64(text);
-        let text = decoded.as_deref().unwrap_or(text);
-        from_yaml(text, "").ok().filter(|_| text.ends_with('\n'))
-    };
-    excuse_where(recorded, now, &|then, now| {
-        let now = now.as_str().and_then(read);
-        now.is_some() && now == read(then)
-    });
 }
 
 fn check_whole(source: Source) -> Result<(), Error> {

@@ -1,6 +1,6 @@
 //! A recording, told for a person who wants to know what happened.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fmt::{self, Display};
 use std::path::Path;
 
@@ -11,12 +11,14 @@ use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::json::items;
 use windlass_contract::local::Local;
 use windlass_contract::object::ObjectExt;
-use windlass_contract::write::Action;
+use windlass_contract::write::{Action, Write};
 
 use crate::error::Error;
 use crate::event::Event;
 use crate::object;
 use crate::outcome::Outcome;
+use crate::record::deeds::{Deed, DeedKind, Deeds};
+use crate::record::difference::Difference;
 use crate::record::format::{CUT, Header, Line};
 use crate::record::reader::Reader;
 use crate::record::source::Source;
@@ -38,13 +40,21 @@ pub struct Story {
     ms: u64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 struct Entry {
     ms: u64,
     took_ms: Option<u64>,
     heading: bool,
     text: String,
+    /// The number of its effect, if it is a write.
+    #[serde(skip)]
+    id: Option<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    changes: Vec<Difference>,
+    /// How many further fields a new object has.
+    #[serde(skip)]
+    more: usize,
 }
 
 impl Story {
@@ -57,6 +67,7 @@ impl Story {
     pub fn of(source: Source) -> Result<Self, Error> {
         let mut reader = Reader::open(source)?;
         let header = reader.header()?;
+        let mut deeds = Deeds::new(&header);
         let mut story = Self {
             header,
             timeline: Vec::new(),
@@ -68,16 +79,19 @@ impl Story {
         };
         let mut pending = BTreeMap::new();
         while let Some(line) = reader.next_line()? {
+            deeds.follow(&line);
             match line {
-                Line::Effect { id, ms, request } => {
+                Line::Effect {
+                    id, ms, request, ..
+                } => {
                     pending.insert(id, (ms, request.into_owned()));
                     story.ms = ms;
                 }
                 Line::Answer { id, ms, value, .. } => {
-                    story.answered(pending.remove(&id), ms, Ok(value.into_owned()))
+                    story.answered(id, pending.remove(&id), ms, Ok(value.into_owned()))
                 }
                 Line::Error { id, ms, error, .. } => {
-                    story.answered(pending.remove(&id), ms, Err(error))
+                    story.answered(id, pending.remove(&id), ms, Err(error))
                 }
                 Line::Note { ms, note } => story.noted(ms, note),
                 Line::Outcome { ms, outcome } => {
@@ -93,24 +107,33 @@ impl Story {
                 }
             }
         }
-        for (ms, effect) in pending.into_values() {
-            story.add(ms, None, format!("{effect}: no answer was recorded"));
+        for (id, (ms, effect)) in pending {
+            story.add(id, ms, None, format!("{effect}: no answer was recorded"));
             if effect.as_write().is_some() {
                 story.unknown.push(effect.to_string());
             }
         }
+        story.add_changes(deeds.finish());
         story.timeline.sort_by_key(|entry| entry.ms);
         story.time_headings();
         Ok(story)
     }
 
-    fn answered(&mut self, request: Option<(u64, Effect)>, ms: u64, answer: EffectResult<Answer>) {
+    fn answered(
+        &mut self,
+        id: usize,
+        request: Option<(u64, Effect)>,
+        ms: u64,
+        answer: EffectResult<Answer>,
+    ) {
         let Some((sent, effect)) = request else {
             return;
         };
         self.ms = ms;
+        let is_read =
+            matches!(effect, Effect::Get(_)) || effect.as_write().is_some_and(Write::only_looks);
         let text = match (&effect, answer) {
-            (Effect::Write(write), Ok(Answer::Receipt(receipt))) => {
+            (Effect::Write(write), Ok(Answer::Receipt(receipt))) if !is_read => {
                 format!(
                     "{} {}{}",
                     effect.verb(),
@@ -130,7 +153,7 @@ impl Story {
                 }
             }
             (Effect::Local(local), Ok(_)) if *local != Local::Now => local.to_string(),
-            (Effect::Get(_), Err(error)) if error.reason == Reason::NotFound => {
+            (_, Err(error)) if is_read && error.reason == Reason::NotFound => {
                 self.reads += 1;
                 return;
             }
@@ -145,7 +168,7 @@ impl Story {
                 error.message
             }
         };
-        self.add(sent, Some(ms.saturating_sub(sent)), text);
+        self.add(id, sent, Some(ms.saturating_sub(sent)), text);
     }
 
     fn noted(&mut self, ms: u64, note: Event) {
@@ -164,16 +187,34 @@ impl Story {
             took_ms: None,
             heading,
             text,
+            ..Entry::default()
         });
     }
 
-    fn add(&mut self, ms: u64, took_ms: Option<u64>, text: String) {
+    fn add(&mut self, id: usize, ms: u64, took_ms: Option<u64>, text: String) {
         self.timeline.push(Entry {
             ms,
             took_ms,
-            heading: false,
             text,
+            id: Some(id),
+            ..Entry::default()
         });
+    }
+
+    fn add_changes(&mut self, deeds: Vec<Deed>) {
+        /// A new object may be a whole CRD, and has no old values to tell.
+        const OF_A_NEW_OBJECT: usize = 20;
+        let by_id: HashMap<usize, Deed> = deeds.into_iter().map(|deed| (deed.id, deed)).collect();
+        for entry in &mut self.timeline {
+            let Some(deed) = entry.id.and_then(|id| by_id.get(&id)) else {
+                continue;
+            };
+            entry.changes = deed.fields.iter().flat_map(Difference::in_detail).collect();
+            if deed.kind == DeedKind::Created {
+                entry.more = entry.changes.len().saturating_sub(OF_A_NEW_OBJECT);
+                entry.changes.truncate(OF_A_NEW_OBJECT);
+            }
+        }
     }
 
     fn time_headings(&mut self) {
@@ -219,21 +260,12 @@ impl Display for Story {
             ..
         } = &self.header;
         let seconds = |ms: u64| format!("{}.{:03}s", ms / 1000, ms % 1000);
-        let release = if call.input.release.is_empty() {
-            String::new()
-        } else {
-            format!(" for release {}", call.input.release)
-        };
         let dry = if call.input.dry_run {
             ", as a dry run"
         } else {
             ""
         };
-        writeln!(
-            f,
-            "{} {}{release} in {}{dry}",
-            guest.name, call.task, call.input.namespace
-        )?;
+        writeln!(f, "{}{dry}", self.header.title())?;
         writeln!(
             f,
             "started {started_at} by windlass {windlass}, guest {}",
@@ -250,6 +282,9 @@ impl Display for Story {
             took_ms,
             heading,
             text,
+            changes,
+            more,
+            ..
         } in &self.timeline
         {
             let took = took_ms
@@ -262,6 +297,12 @@ impl Display for Story {
                 if *heading { "" } else { "  " },
                 text.replace('\n', "\\n")
             )?;
+            for change in changes {
+                writeln!(f, "{:15}{change}", "")?;
+            }
+            if *more > 0 {
+                writeln!(f, "{:15}and {more} more", "")?;
+            }
         }
         match &self.outcome {
             Some(outcome) => writeln!(

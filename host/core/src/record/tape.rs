@@ -126,7 +126,9 @@ impl Tape {
                 self.gzip.write(line);
             }
             _ if summary.is_full => {}
-            Line::Effect { id, ms, request } if request.as_write().is_some() => {
+            Line::Effect {
+                id, ms, request, ..
+            } if request.as_write().is_some() => {
                 let body = request.as_write().and_then(|write| write.action.body());
                 if body.map_or(0, crate::object::size) <= LARGEST_WRITE {
                     summary.unanswered.insert(*id);

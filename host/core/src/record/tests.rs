@@ -109,7 +109,7 @@ fn done() -> Outcome {
 }
 
 fn write_down(journal: &mut Journal, id: usize, effect: &Effect, answer: EffectResult<Answer>) {
-    journal.intent(id, effect).unwrap();
+    journal.intent(id, effect, false).unwrap();
     journal
         .answer(id, effect, &Reply::to(effect, answer))
         .unwrap();
@@ -149,8 +149,8 @@ fn answers_errors_and_warnings_come_back_in_the_order_of_their_effects() {
         Reply::to(&effects[0], Ok(found("a"))).after_warnings(vec!["deprecated".into()]),
         Reply::to(&effects[1], Err(lost)),
     ];
-    journal.intent(1, &effects[0]).unwrap();
-    journal.intent(2, &effects[1]).unwrap();
+    journal.intent(1, &effects[0], false).unwrap();
+    journal.intent(2, &effects[1], false).unwrap();
     journal.answer(2, &effects[1], &replies[1]).unwrap();
     journal.answer(1, &effects[0], &replies[0]).unwrap();
     assert!(matches!(journal.close(&done()), Ok(Closed::Complete)));
@@ -277,7 +277,7 @@ fn an_intent_is_in_the_file_before_its_answer_so_a_killed_run_has_a_story() {
     let mut journal = recording.journal(json!({}), false);
     let effect = patch("new");
 
-    journal.intent(1, &effect).unwrap();
+    journal.intent(1, &effect, false).unwrap();
     assert!(story().contains("the fate of 1 write is unknown"));
 
     let reply = Reply::to(&effect, Ok(Answer::Receipt(json!({}))));

@@ -108,6 +108,11 @@ pub fn around(text: &str, wildcards: Wildcards) -> Vec<Range<usize>> {
     stretches
 }
 
+/// Whether a text has a placeholder in it.
+pub fn is_redacted(text: &str) -> bool {
+    around(text, Wildcards::All).len() > 1
+}
+
 /// Puts `recorded`'s text in `now` wherever that differs only by what its wildcards stand for.
 pub fn excuse(recorded: &Value, now: &mut Value, wildcards: Wildcards) {
     excuse_where(recorded, now, &|text, now| stands_for(text, now, wildcards));

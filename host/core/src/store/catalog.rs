@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use serde_json::Value;
+use windlass_contract::answer::Api;
 use windlass_contract::built_in;
 use windlass_contract::error::{EffectError, EffectResult, Reason};
 use windlass_contract::json::items;
@@ -115,6 +116,17 @@ impl Catalog {
                 !object.namespace().is_empty(),
             ))
         })
+    }
+
+    pub fn learn_from_discovery(&mut self, api: &Api) {
+        if !built_in::contains(&api.resource) {
+            self.learn(Resource::new(
+                &api.resource,
+                &api.version,
+                &api.kind,
+                api.namespaced,
+            ));
+        }
     }
 
     pub fn learn_from_rule(&mut self, rule: &Rule) {

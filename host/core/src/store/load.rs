@@ -10,6 +10,7 @@ use windlass_contract::object::ObjectExt;
 
 use crate::error::Error;
 use crate::object::{self, items_mut};
+use crate::record::first_seen::{FirstSeen, is_recording};
 use crate::store::catalog::Catalog;
 use crate::store::key::Key;
 use crate::store::objects::Store;
@@ -19,6 +20,9 @@ use crate::yaml;
 
 impl Snapshot {
     /// Reads YAML or JSON files, or folders of them, such as `kubectl get -o yaml` writes.
+    ///
+    /// A file may also be a recording. It gives each object as its run first saw it, with placeholders for its secrets,
+    /// and the kinds that the run found installed.
     pub fn read(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Error> {
         Self::read_noting_empty(paths, |_| {})
     }
@@ -29,14 +33,26 @@ impl Snapshot {
         mut on_empty: impl FnMut(&Path),
     ) -> Result<Self, Error> {
         let mut objects = Vec::new();
+        let mut catalog = Catalog::default();
         for path in paths {
-            let found = yaml::objects_at(path.as_ref(), limits::DUMP)?;
+            let found = if is_recording(path.as_ref()) {
+                let seen = FirstSeen::read(path.as_ref())?;
+                seen.apis
+                    .iter()
+                    .for_each(|api| catalog.learn_from_discovery(api));
+                let place = path.as_ref().display().to_string();
+                seen.objects()
+                    .map(|object| (place.clone(), object))
+                    .collect()
+            } else {
+                yaml::objects_at(path.as_ref(), limits::DUMP)?
+            };
             if found.is_empty() {
                 on_empty(path.as_ref());
             }
             objects.extend(found);
         }
-        Self::from_placed(objects)
+        Self::from_placed(objects, catalog)
     }
 
     /// Takes objects as they are.
@@ -46,12 +62,12 @@ impl Snapshot {
                 .map(|number| format!("object {number}"))
                 .zip(objects)
                 .collect(),
+            Catalog::default(),
         )
     }
 
-    fn from_placed(mut objects: Vec<(String, Value)>) -> Result<Self, Error> {
+    fn from_placed(mut objects: Vec<(String, Value)>, mut catalog: Catalog) -> Result<Self, Error> {
         objects.sort_by_key(|(_, object)| object.kind() != "CustomResourceDefinition");
-        let mut catalog = Catalog::default();
         let mut store = Store::default();
         let mut places = HashMap::new();
         for (place, object) in objects {

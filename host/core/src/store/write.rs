@@ -242,7 +242,7 @@ fn with_part_of(api: &Resource, write: &Write, mut base: Value, mut written: Val
             copy_field(&mut base, "status", &written);
             base
         }
-        None => {
+        Some(Subresource::Finalizers) | None => {
             if api.has_status {
                 copy_field(&mut written, "status", &base);
             }

@@ -23,8 +23,9 @@ impl Call {
                 ),
             ));
         }
-        let namespace = match self.work {
-            Work::MigrateTo(_) => self.ledger_namespace()?,
+        let namespace = match (&self.recorded_namespace, &self.work) {
+            (Some(recorded), _) => recorded,
+            (None, Work::MigrateTo(_)) => self.ledger_namespace()?,
             _ => self.given_namespace().unwrap_or("default"),
         };
         check_namespace(namespace).map_err(|cause| Error::input("--namespace", cause))?;
