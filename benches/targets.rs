@@ -31,7 +31,7 @@ fn main() {
         Some((role, command)) if role == "measure" => return measure::run(command),
         _ => {}
     }
-    let parts: [(&str, Part); 25] = [
+    let parts: [(&str, Part); 26] = [
         ("start", small::start),
         ("script-start", script::start),
         ("render", small::workers),
@@ -42,6 +42,7 @@ fn main() {
         ("sweep-pods", sweep::beside_pods),
         ("teardown", small::teardown),
         ("dump", dump::formats),
+        ("large-dump", dump::of_pods),
         ("1000", migration::thousand),
         ("script-1000", script::thousand),
         ("kept-1000", migration::thousand_kept),

@@ -56,6 +56,7 @@ mod sweep;
 mod sweep_planted;
 mod turns;
 mod undo;
+mod validity;
 mod waits;
 mod where_fields;
 mod workers;

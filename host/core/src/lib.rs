@@ -19,6 +19,8 @@ pub mod history;
 pub mod local;
 pub mod object;
 pub mod outcome;
+mod packed;
+pub mod quantity;
 pub mod record;
 pub mod redact;
 pub mod resource;

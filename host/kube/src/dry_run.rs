@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -18,7 +19,7 @@ use windlass_core::backend::{Asked, Backend, Reply};
 use windlass_core::error::Error;
 use windlass_core::object::CRDS;
 use windlass_core::resource::Resource;
-use windlass_core::store::catalog::Catalog;
+use windlass_core::store::catalog::{Catalog, check_not_deleted};
 use windlass_core::store::change::Change;
 use windlass_core::store::key::Key;
 use windlass_core::store::objects::Store;
@@ -37,7 +38,6 @@ pub struct DryRun {
     written: Mutex<Written>,
 }
 
-#[derive(Default)]
 struct Written {
     store: Store,
     /// What the live cluster has of each object that the store answers for.
@@ -71,7 +71,10 @@ impl DryRun {
         Self {
             server,
             published: Published::default(),
-            written: Mutex::default(),
+            written: Mutex::new(Written {
+                store: Store::at(SystemTime::now()),
+                originals: BTreeMap::new(),
+            }),
         }
     }
 
@@ -96,6 +99,7 @@ impl DryRun {
                         .is_some()
                 };
                 resources.extend(known.into_iter().filter(is_defined));
+                resources.retain(|resource| check_not_deleted(&written.store, resource).is_ok());
                 Ok(Answer::Resources(resources.into_iter().collect()))
             }
             Effect::DiscoverField { of, field } => {
@@ -231,7 +235,7 @@ impl DryRun {
         })
     }
 
-    /// The live resource, or else the one that a CRD of this run defines.
+    /// The live resource unless this run has deleted its CRD, or else the one that a CRD of this run defines.
     fn or_defined(
         &self,
         live: EffectResult<Resource>,
@@ -250,7 +254,11 @@ impl DryRun {
                     _ => Err(error),
                 }
             }
-            other => other.map(|api| Served { api, is_live: true }),
+            Err(error) => Err(error),
+            Ok(api) => {
+                check_not_deleted(&locked(&self.written).store, &api.resource)?;
+                Ok(Served { api, is_live: true })
+            }
         }
     }
 

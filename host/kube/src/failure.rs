@@ -14,7 +14,8 @@ use windlass_contract::limits;
 use windlass_contract::object::ObjectExt;
 
 /// How the server begins or words its 500 for a body that it will never take.
-const REJECTIONS: [&str; 5] = [
+const REJECTIONS: [&str; 6] = [
+    "resourceVersion should not be set on objects to be created",
     "failed to create typed patch object",
     "failed to convert new object",
     "etcdserver: request is too large",

@@ -10,8 +10,6 @@ use crate::store::key::Key;
 use crate::store::objects::Store;
 
 const FOREGROUND: &str = "foregroundDeletion";
-/// There is no clock in memory.
-const SOME_TIME: &str = "1970-01-01T00:00:00Z";
 
 /// A queue of these stands in for recursion, as a chain of owners can be of any length.
 enum Chore {
@@ -77,7 +75,7 @@ impl Store {
         }
         self.edit(
             &key,
-            json!({"deletionTimestamp": SOME_TIME, "finalizers": unless_empty(holds)}),
+            json!({"deletionTimestamp": self.now(), "finalizers": unless_empty(holds)}),
         );
         if propagation != Propagation::Background {
             self.collect(object.uid(), propagation, chores);
@@ -140,15 +138,12 @@ impl Store {
 
     /// The objects that go with a Namespace or a CRD.
     pub fn contents<'a>(&'a self, container: &'a Key) -> impl Iterator<Item = &'a Key> {
-        let objects: Box<dyn Iterator<Item = (&Key, &Value)>> = match &*container.resource {
-            "namespaces" => Box::new(
-                self.iter()
-                    .filter(|(key, _)| key.namespace == container.name),
-            ),
-            CRDS => Box::new(self.of_resource(&container.name)),
+        let keys: Box<dyn Iterator<Item = &Key>> = match &*container.resource {
+            "namespaces" => Box::new(self.keys().filter(|key| key.namespace == container.name)),
+            CRDS => Box::new(self.of_resource(&container.name).map(|(key, _)| key)),
             _ => Box::new(std::iter::empty()),
         };
-        objects.map(|(key, _)| key)
+        keys
     }
 
     fn edit(&mut self, key: &Key, metadata: Value) {

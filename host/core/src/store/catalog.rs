@@ -47,6 +47,7 @@ pub struct Catalog(BTreeMap<String, Resource>);
 
 impl Catalog {
     pub fn of_scope(&self, store: &Store, scope: &Scope) -> EffectResult<Resource> {
+        check_not_deleted(store, &scope.resource)?;
         let defined = match store.object(&Key::new(CRDS, "", &scope.resource)) {
             Some(crd) => served_by(crd),
             None => BUILT_IN
@@ -67,8 +68,10 @@ impl Catalog {
 
     pub fn of_type(&self, store: &Store, api_version: &str, kind: &str) -> EffectResult<Resource> {
         let (group, version) = split_api_version(api_version);
-        self.of_kind(store, &in_group(kind, group), Some(version))
-            .ok_or_else(not_installed)
+        let found = self.of_kind(store, &in_group(kind, group), Some(version));
+        let api = found.ok_or_else(not_installed)?;
+        check_not_deleted(store, &api.resource)?;
+        Ok(api)
     }
 
     pub fn of_kind(
@@ -100,6 +103,7 @@ impl Catalog {
             .chain(BUILT_IN.iter().chain(self.0.values()).cloned())
             .map(|served| served.api.resource)
             .filter(|resource| split_group(resource).1 == group)
+            .filter(|resource| check_not_deleted(store, resource).is_ok())
             .collect();
         resources.into_iter().collect()
     }
@@ -165,6 +169,14 @@ impl Catalog {
     fn learn(&mut self, api: Resource) -> Resource {
         self.0.entry(api.resource.clone()).or_insert(api).clone()
     }
+}
+
+/// A resource goes with its CRD, whatever else is known of it.
+pub fn check_not_deleted(store: &Store, resource: &str) -> EffectResult<()> {
+    if store.has_deleted(&Key::new(CRDS, "", resource)) {
+        return Err(Reason::NotInstalled.because("its CRD has been deleted"));
+    }
+    Ok(())
 }
 
 fn not_installed() -> EffectError {

@@ -8,6 +8,7 @@ use windlass_contract::object::ObjectExt;
 use crate::event::Event;
 use crate::object::{self, items_mut};
 use crate::redact::redactor::Redactor;
+use crate::store::assigned::first_status;
 use crate::store::key::Key;
 use crate::text;
 use crate::yaml::to_yaml;
@@ -80,6 +81,11 @@ impl Change {
     fn diff(&self, redactor: &mut Redactor) -> String {
         let [mut before, mut after] =
             [&self.before, &self.after].map(|side| side.as_deref().map_or(json!({}), essence));
+        if let (None, Some(new)) = (&self.before, &self.after)
+            && first_status(&self.key.resource, new).as_ref() == new.get("status")
+        {
+            object::remove(&mut after, "", "status");
+        }
         redactor.for_diff(&self.key.resource, &mut before);
         redactor.for_diff(&self.key.resource, &mut after);
         drop_alike(&mut before, &mut after);
@@ -99,7 +105,7 @@ fn show(side: &Value) -> String {
 /// An object less what a server assigns.
 fn essence(object: &Value) -> Value {
     let mut object = object.clone();
-    for key in ["uid", "resourceVersion", "generation"] {
+    for key in ["uid", "resourceVersion", "generation", "creationTimestamp"] {
         object::remove(&mut object, "/metadata", key);
     }
     for owner in items_mut(object.pointer_mut("/metadata/ownerReferences")) {

@@ -9,6 +9,7 @@ use serde_json::Value;
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::json::items;
 
+use crate::quantity::thousandths;
 use crate::store::schema::Schema;
 
 /// Whether two items of a keyed list may have one key. The server lets them only in a built-in
@@ -21,7 +22,12 @@ pub enum Duplicates {
 
 /// Refuses a field that the schema lacks, and a value of the wrong type.
 pub fn check(schema: Schema, old: &Value, new: &Value, duplicates: Duplicates) -> EffectResult<()> {
-    match flaw(schema, old, new, duplicates) {
+    refuse(flaw(schema, old, new, duplicates))
+}
+
+/// A write with a flaw is invalid.
+pub fn refuse(flaw: Option<String>) -> EffectResult<()> {
+    match flaw {
         Some(flaw) => Err(Reason::Invalid.because(flaw.trim_start_matches('.'))),
         None => Ok(()),
     }
@@ -59,7 +65,7 @@ fn flaw(schema: Schema, old: &Value, new: &Value, duplicates: Duplicates) -> Opt
     None
 }
 
-fn has_type(value: &Value, name: &str) -> bool {
+pub fn has_type(value: &Value, name: &str) -> bool {
     match name {
         "array" => value.is_array(),
         "boolean" => value.is_boolean(),
@@ -77,7 +83,7 @@ pub fn normalize(schema: Schema, old: &Value, new: &mut Value) {
         return;
     }
     if schema.is_quantity() {
-        if amount(new).is_some() && amount(new) == amount(old) {
+        if thousandths(new).is_some() && thousandths(new) == thousandths(old) {
             *new = old.clone();
         } else if new.is_number() {
             *new = new.to_string().into();
@@ -120,7 +126,7 @@ fn is_dropped(schema: Schema, value: &Value) -> bool {
 }
 
 /// The item of the old list that an item of the new one stands for.
-fn counterpart<'a>(list: Schema, old: &'a Value, index: usize, item: &Value) -> &'a Value {
+pub fn counterpart<'a>(list: Schema, old: &'a Value, index: usize, item: &Value) -> &'a Value {
     if !list.is_keyed_list() || old[index] == *item {
         return &old[index];
     }
@@ -129,22 +135,4 @@ fn counterpart<'a>(list: Schema, old: &'a Value, index: usize, item: &Value) -> 
     candidates
         .find(|candidate| list.key_of(candidate) == key)
         .unwrap_or(&Value::Null)
-}
-
-/// A quantity in thousandths, so that `0.5` and `500m` are alike.
-fn amount(quantity: &Value) -> Option<f64> {
-    let Some(text) = quantity.as_str() else {
-        return Some((quantity.as_f64()? * 1000.0).round());
-    };
-    let number = text.trim_end_matches(char::is_alphabetic);
-    let suffix = &text[number.len()..];
-    let power = |suffixes: [&str; 7]| suffixes.iter().position(|it| *it == suffix);
-    let thousandths = match power(["m", "", "k", "M", "G", "T", "P"]) {
-        Some(power) => 1000_f64.powi(power as i32),
-        None => {
-            let power = power(["", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"])?;
-            1000.0 * 1024_f64.powi(power as i32)
-        }
-    };
-    Some((number.parse::<f64>().ok()? * thousandths).round())
 }

@@ -11,6 +11,8 @@ use serde_json::{Map, Value, json};
 use windlass_contract::json::items;
 use windlass_contract::names::split_api_version;
 
+use crate::store::constraints::KEYWORDS;
+
 /// The definitions of the built-in kinds. A test holds the file to a real apiserver.
 pub static BUILT_IN: LazyLock<Definitions> = LazyLock::new(|| {
     serde_json::from_str(include_str!("built-in.json")).expect("built-in.json is sound")
@@ -164,6 +166,9 @@ impl Definitions {
                 | "x-kubernetes-list-type"
                 | "x-kubernetes-map-type"
                 | "x-kubernetes-preserve-unknown-fields" => value.clone(),
+                "allOf" if value[0]["$ref"].is_string() => continue,
+                // A built-in kind is checked by code, which its schema only hints at.
+                keyword if !is_built_in && KEYWORDS.contains(&keyword) => value.clone(),
                 _ => continue,
             };
             short.insert(key.clone(), kept);

@@ -1,6 +1,6 @@
 //! From YAML files, as people write or dump them, to a store.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,12 +11,63 @@ use windlass_contract::object::ObjectExt;
 use crate::error::Error;
 use crate::object::{self, items_mut};
 use crate::record::first_seen::{FirstSeen, is_recording};
+use crate::store::assigned;
 use crate::store::catalog::Catalog;
 use crate::store::key::Key;
 use crate::store::objects::Store;
 use crate::store::snapshot::Snapshot;
+use crate::store::stored::Stored;
 use crate::validate::check_name;
-use crate::yaml;
+use crate::yaml::{self, budget};
+
+/// The memory that a snapshot's objects may take parsed. Any further ones are packed.
+const PARSED_BYTES: usize = 32 << 20;
+
+/// The objects that have been read so far, each with its place.
+#[derive(Default)]
+struct Found {
+    /// The CRDs, which say how the others are to be read.
+    definitions: Vec<(String, Stored)>,
+    others: Vec<(String, Stored)>,
+    bytes: usize,
+    catalog: Catalog,
+}
+
+impl Found {
+    fn read(&mut self, path: &Path) -> Result<(), Error> {
+        if !is_recording(path) {
+            return yaml::each_object_at(path, limits::DUMP, |place, it| self.add(place, it));
+        }
+        let seen = FirstSeen::read(path)?;
+        for api in &seen.apis {
+            self.catalog.learn_from_discovery(api);
+        }
+        for object in seen.objects() {
+            self.add(path.display().to_string(), object);
+        }
+        Ok(())
+    }
+
+    fn count(&self) -> usize {
+        self.definitions.len() + self.others.len()
+    }
+
+    fn add(&mut self, place: String, object: Value) {
+        if object.kind() == "CustomResourceDefinition" {
+            return self
+                .definitions
+                .push((place, Stored::Parsed(object.into())));
+        }
+        self.bytes += budget::weight(&object);
+        // What is nested too deep could not be read again.
+        let stored = if self.bytes > PARSED_BYTES && object::depth(&object) <= limits::DEPTH {
+            Stored::packed(&object)
+        } else {
+            Stored::Parsed(object.into())
+        };
+        self.others.push((place, stored));
+    }
+}
 
 impl Snapshot {
     /// Reads YAML or JSON files, or folders of them, such as `kubectl get -o yaml` writes.
@@ -32,47 +83,35 @@ impl Snapshot {
         paths: impl IntoIterator<Item = impl AsRef<Path>>,
         mut on_empty: impl FnMut(&Path),
     ) -> Result<Self, Error> {
-        let mut objects = Vec::new();
-        let mut catalog = Catalog::default();
+        let mut found = Found::default();
         for path in paths {
-            let found = if is_recording(path.as_ref()) {
-                let seen = FirstSeen::read(path.as_ref())?;
-                seen.apis
-                    .iter()
-                    .for_each(|api| catalog.learn_from_discovery(api));
-                let place = path.as_ref().display().to_string();
-                seen.objects()
-                    .map(|object| (place.clone(), object))
-                    .collect()
-            } else {
-                yaml::objects_at(path.as_ref(), limits::DUMP)?
-            };
-            if found.is_empty() {
+            let before = found.count();
+            found.read(path.as_ref())?;
+            if found.count() == before {
                 on_empty(path.as_ref());
             }
-            objects.extend(found);
         }
-        Self::from_placed(objects, catalog)
+        Self::from_found(found)
     }
 
     /// Takes objects as they are.
     pub fn from_objects(objects: impl IntoIterator<Item = Value>) -> Result<Self, Error> {
-        Self::from_placed(
-            (1..)
-                .map(|number| format!("object {number}"))
-                .zip(objects)
-                .collect(),
-            Catalog::default(),
-        )
+        let mut found = Found::default();
+        for (number, object) in (1..).zip(objects) {
+            found.add(format!("object {number}"), object);
+        }
+        Self::from_found(found)
     }
 
-    fn from_placed(mut objects: Vec<(String, Value)>, mut catalog: Catalog) -> Result<Self, Error> {
-        objects.sort_by_key(|(_, object)| object.kind() != "CustomResourceDefinition");
+    fn from_found(found: Found) -> Result<Self, Error> {
+        let mut catalog = found.catalog;
         let mut store = Store::default();
         let mut places = HashMap::new();
-        for (place, object) in objects {
-            let (key, object) =
-                admit(&mut catalog, &store, object).map_err(|cause| Error::input(&place, cause))?;
+        let mut unresolved = BTreeSet::new();
+        for (place, stored) in found.definitions.into_iter().chain(found.others) {
+            let is_packed = matches!(stored, Stored::Packed(_));
+            let (key, mut object) = admit(&mut catalog, &store, stored.into_value())
+                .map_err(|cause| Error::input(&place, cause))?;
             // Two dumps of one cluster may overlap.
             if let Some(first) = places.insert(key.clone(), place.clone())
                 && !store
@@ -84,10 +123,17 @@ impl Snapshot {
                     format!("{} differs from the one at {first}", object.title()),
                 ));
             }
-            store.load(key, object);
+            if object::owners(&object).iter().any(|it| it["uid"].is_null()) {
+                unresolved.insert(key.clone());
+            }
+            assigned::complete(&key.resource, &mut object, assigned::START);
+            store.load(key.clone(), object);
+            if is_packed {
+                store.pack(&key);
+            }
         }
         imply_namespaces(&mut store);
-        resolve_owners(&mut store);
+        resolve_owners(&mut store, unresolved);
         Ok(Self {
             catalog: Arc::new(catalog),
             store,
@@ -124,42 +170,31 @@ fn admit(catalog: &mut Catalog, store: &Store, mut object: Value) -> Result<(Key
 }
 
 fn imply_namespaces(store: &mut Store) {
-    let keys: Vec<Key> = store
-        .iter()
-        .map(|(key, _)| Key::new("namespaces", "", &key.namespace))
-        .collect();
-    for key in keys.into_iter().filter(|key| !key.name.is_empty()) {
+    let names: BTreeSet<_> = store.keys().map(|key| key.namespace.clone()).collect();
+    for name in names.iter().filter(|name| !name.is_empty()) {
+        let key = Key::new("namespaces", "", name);
         if store.object(&key).is_none() {
-            store.load(
-                key.clone(),
-                object::as_stored(
-                    "namespaces",
-                    object::stub("v1", "Namespace", None, &key.name),
-                ),
-            );
+            let stub = object::stub("v1", "Namespace", None, name);
+            let mut namespace = object::as_stored("namespaces", stub);
+            assigned::complete("namespaces", &mut namespace, assigned::START);
+            store.load(key, namespace);
         }
     }
 }
 
 /// An owner reference without a uid means the object of that kind and name beside it.
-fn resolve_owners(store: &mut Store) {
+fn resolve_owners(store: &mut Store, unresolved: BTreeSet<Key>) {
+    if unresolved.is_empty() {
+        return;
+    }
     let identity =
         |object: &Value| [object.kind(), object.namespace(), object.name()].map(str::to_owned);
-    let is_open = |object: &Value| {
-        object::owners(object)
-            .iter()
-            .any(|owner| owner["uid"].is_null())
-    };
-    let open: Vec<(Key, Value)> = store
-        .iter()
-        .filter(|(_, object)| is_open(object))
-        .map(|(key, object)| (key.clone(), object.clone()))
-        .collect();
     let uids: HashMap<_, _> = store
-        .iter()
-        .map(|(_, object)| (identity(object), object.uid().to_owned()))
+        .peek_at_all()
+        .map(|object| (identity(&object), object.uid().to_owned()))
         .collect();
-    for (key, mut object) in open {
+    for key in unresolved {
+        let mut object = store.object(&key).cloned().unwrap_or_default();
         let owners = items_mut(object.pointer_mut("/metadata/ownerReferences"));
         for owner in owners.iter_mut().filter(|owner| owner["uid"].is_null()) {
             let name = owner["name"].as_str().unwrap_or_default();
@@ -169,5 +204,41 @@ fn resolve_owners(store: &mut Store) {
             json_patch::merge(owner, &json!({"uid": uid}));
         }
         store.load(key, object);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use windlass_contract::answer::Answer;
+
+    use super::*;
+
+    #[test]
+    fn packed_objects_are_listed_and_go_with_their_owner() {
+        let map = |name| object::stub("v1", "ConfigMap", Some("shop"), name);
+        let filler = json!({"data": {"k": "x".repeat(PARSED_BYTES)}});
+        let owner = json!({"kind": "ConfigMap", "name": "owner"});
+        let owned = json!({"metadata": {"ownerReferences": [owner]}});
+        let objects = [
+            object::merged(object::stub("v1", "Secret", None, "filler"), &filler),
+            map("owner"),
+            object::merged(map("owned"), &owned),
+            map("other"),
+        ];
+        let mut snapshot = Snapshot::from_objects(objects).unwrap();
+        let mut perform = |effect| {
+            let effect = serde_json::from_value(effect).unwrap();
+            snapshot.perform(&effect, false).unwrap()
+        };
+        let to = json!({"resource": "configmaps", "namespace": "shop", "name": "owner"});
+        perform(json!({"write": {"to": to, "action": {"delete": "Background"}}}));
+        let Answer::Page(left) = perform(json!({"list": {"of": {"resource": "configmaps"}}}))
+        else {
+            panic!("a list is answered with a page")
+        };
+        assert_eq!(
+            Vec::from_iter(left.items.iter().map(Value::name)),
+            ["other"]
+        );
     }
 }

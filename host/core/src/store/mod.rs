@@ -5,14 +5,17 @@
 //! once.
 
 mod apply;
+mod assigned;
 mod cascade;
 pub mod catalog;
 pub mod change;
 mod conform;
+mod constraints;
 mod controllers;
 pub mod definitions;
 mod field_set;
 mod handover;
+mod immutable;
 pub mod key;
 mod load;
 pub mod managers;
@@ -21,4 +24,6 @@ pub mod objects;
 pub mod schema;
 pub mod selection;
 pub mod snapshot;
+mod stored;
+pub mod validity;
 mod write;

@@ -1,8 +1,10 @@
 //! The objects themselves, and reading them.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -17,11 +19,12 @@ use crate::resource::Resource;
 use crate::store::change::Change;
 use crate::store::key::Key;
 use crate::store::managers::Ownership;
-use crate::store::selection;
+use crate::store::stored::Stored;
+use crate::store::{assigned, selection};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Store {
-    objects: BTreeMap<Key, Arc<Value>>,
+    objects: BTreeMap<Key, Stored>,
     pub(super) managers: BTreeMap<Key, Ownership>,
     by_uid: BTreeMap<Arc<str>, Key>,
     /// Each owner's uid, with an object that refers to it.
@@ -33,31 +36,55 @@ pub struct Store {
     pub(super) written: bool,
     /// It goes into new uids, so that a successor's differs from its predecessor's.
     removals: u64,
+    /// The time for its timestamps, if that is not the start of the clock in memory.
+    now: Option<Arc<str>>,
 }
 
 impl Store {
+    /// An empty store, whose timestamps all have this time.
+    pub fn at(time: SystemTime) -> Self {
+        Self {
+            now: Some(humantime::format_rfc3339_seconds(time).to_string().into()),
+            ..Self::default()
+        }
+    }
+
     pub fn object(&self, key: &Key) -> Option<&Value> {
-        self.objects.get(key).map(Arc::as_ref)
+        Some(self.objects.get(key)?.shared())
     }
 
     /// An object as it is now, to keep without a copy.
     pub fn shared(&self, key: &Key) -> Option<Arc<Value>> {
-        self.objects.get(key).cloned()
+        Some(self.objects.get(key)?.shared().clone())
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &Key> {
+        self.objects.keys()
+    }
+
+    /// Every object. Those of a large dump stay unpacked afterwards, which [`peek_at_all`](Self::peek_at_all) avoids.
     pub fn iter(&self) -> impl Iterator<Item = (&Key, &Value)> {
-        self.objects.iter().map(|(key, object)| (key, &**object))
+        let objects = self.objects.iter();
+        objects.map(|(key, object)| (key, &**object.shared()))
+    }
+
+    pub fn peek_at_all(&self) -> impl Iterator<Item = Cow<'_, Value>> {
+        self.objects.values().map(Stored::peek)
     }
 
     pub fn of_resource<'a>(
         &'a self,
         resource: &'a str,
     ) -> impl Iterator<Item = (&'a Key, &'a Value)> {
-        let onward = self
-            .objects
+        self.objects
             .range(Key::new(resource, "", "")..)
-            .map(|(key, object)| (key, &**object));
-        onward.take_while(move |(key, _)| *key.resource == *resource)
+            .take_while(move |(key, _)| *key.resource == *resource)
+            .map(|(key, object)| (key, &**object.shared()))
+    }
+
+    /// Whether a write has deleted the object, and no other has its name.
+    pub fn has_deleted(&self, key: &Key) -> bool {
+        self.doomed.contains(key) && !self.objects.contains_key(key)
     }
 
     pub fn was_written(&self) -> bool {
@@ -141,6 +168,17 @@ impl Store {
         rest
     }
 
+    /// Keeps an object in less memory, at the price of parsing it for each look.
+    pub(super) fn pack(&mut self, key: &Key) {
+        if let Some(stored) = self.objects.get_mut(key) {
+            *stored = Stored::packed(stored.shared());
+        }
+    }
+
+    pub(super) fn now(&self) -> &str {
+        self.now.as_deref().unwrap_or(assigned::START)
+    }
+
     pub fn take_changes(&mut self) -> Vec<Change> {
         let before = std::mem::take(&mut self.before).into_iter();
         before
@@ -166,7 +204,7 @@ impl Store {
                 self.managers.remove(key);
             }
         }
-        let previous = self.replace(key, object);
+        let previous = self.replace(key, object).map(|it| it.shared().clone());
         self.before.entry(key.clone()).or_insert(previous);
     }
 
@@ -234,17 +272,17 @@ impl Store {
             .objects
             .range((start, Unbounded))
             .take_while(move |(key, _)| within(key))
-            .map(|(_, object)| &**object);
+            .map(|(_, object)| object.peek());
         Ok(objects
             .filter(move |object| selects(object))
-            .map(|object| api.present(object.clone(), scope)))
+            .map(|object| api.present(object.into_owned(), scope)))
     }
 
-    fn replace(&mut self, key: &Key, object: Option<Value>) -> Option<Arc<Value>> {
+    fn replace(&mut self, key: &Key, object: Option<Value>) -> Option<Stored> {
         let previous = self.objects.remove(key);
-        if let Some(previous) = &previous {
+        if let Some(previous) = previous.as_ref().map(Stored::peek) {
             self.by_uid.remove(previous.uid());
-            for uid in object::owner_uids(previous) {
+            for uid in object::owner_uids(&previous) {
                 self.owned.remove(&(uid.into(), key.clone()));
             }
         }
@@ -252,7 +290,8 @@ impl Store {
             self.by_uid.insert(object.uid().into(), key.clone());
             self.owned
                 .extend(object::owner_uids(&object).map(|uid| (uid.into(), key.clone())));
-            self.objects.insert(key.clone(), object.into());
+            self.objects
+                .insert(key.clone(), Stored::Parsed(object.into()));
         }
         previous
     }

@@ -182,11 +182,13 @@ impl<'a> Schema<'a> {
         self.is_object || self.get("x-kubernetes-embedded-resource") == true
     }
 
-    fn get(self, key: &str) -> &'a Value {
+    /// What the schema has under a keyword.
+    pub fn get(self, key: &str) -> &'a Value {
         self.usage.get(key).unwrap_or(&self.definition[key])
     }
 
-    fn child(self, usage: &'a Value) -> Self {
+    /// The schema that is written within this one, as a field's or a branch's is.
+    pub fn child(self, usage: &'a Value) -> Self {
         let name = usage.as_str().map_or(&usage["$ref"], |_| usage);
         // A name without a definition is that of a scalar type.
         let defined = name.as_str().and_then(|name| self.definitions.get(name));

@@ -7,14 +7,15 @@ use windlass_contract::object::ObjectExt;
 use windlass_contract::scope::Subresource;
 use windlass_contract::write::{Action, Write};
 
-use crate::object;
+use crate::object::{self, CRDS};
 use crate::resource::Resource;
-use crate::store::conform::{self, Duplicates};
+use crate::store::conform::{self, Duplicates, refuse};
 use crate::store::definitions::Definitions;
 use crate::store::key::Key;
 use crate::store::managers::{Managers, Ownership};
 use crate::store::objects::{Store, no_such_object, scale_of};
 use crate::store::schema::Schema;
+use crate::store::{assigned, constraints, immutable, validity};
 
 /// The metadata that the server keeps, whatever a write says.
 const SERVERS_OWN: [&str; 5] = [
@@ -81,11 +82,12 @@ impl Store {
         key: &Key,
         body: &Value,
     ) -> EffectResult<Value> {
-        if self
-            .object(&Key::new("namespaces", "", &key.namespace))
-            .is_some_and(Value::is_terminating)
-        {
+        let namespace = Key::new("namespaces", "", &key.namespace);
+        if self.object(&namespace).is_some_and(Value::is_terminating) {
             return Err(Reason::Forbidden.because("its namespace is being deleted"));
+        }
+        if self.has_deleted(&namespace) {
+            return Err(Reason::NotFound.because("its namespace has been deleted"));
         }
         let mut object = api.complete(&write.to, body);
         conform::check(schema, &Value::Null, &object, duplicates(write))?;
@@ -96,6 +98,15 @@ impl Store {
                 api.kind
             )));
         }
+        let is_apply = matches!(write.action, Action::Apply(_));
+        if !is_apply && !object.resource_version().is_empty() {
+            return Err(Reason::Invalid
+                .because("metadata.resourceVersion: must not be set on a new object"));
+        }
+        // A kind with no schema may be served by anything, under any names.
+        if schema.json_type().is_some() {
+            refuse(validity::flaw_of_name(&api.resource, &object))?;
+        }
         for field in SERVERS_OWN {
             object::remove(&mut object, "/metadata", field);
         }
@@ -103,19 +114,19 @@ impl Store {
             object::remove(&mut object, "", "status");
         }
         let mut managers = Managers::none();
-        let is_apply = matches!(write.action, Action::Apply(_));
         if is_apply {
             object = managers.apply(schema, &json!({}), &object, write)?;
         }
-        let object = as_stored(api, schema, &Value::Null, object)?;
+        let mut object = as_stored(api, schema, &Value::Null, object)?;
         if !is_apply {
             managers.update(schema, &json!({}), &object, write);
         }
         managers.settle(write, &object);
         self.managers
             .insert(key.clone(), Ownership::Tracked(managers.into()));
-        let assigned = json!({"metadata": {"uid": self.new_uid(key), "generation": 1}});
-        self.put(key, Some(object::merged(object, &assigned)));
+        assigned::complete(&api.resource, &mut object, self.now());
+        let identity = json!({"metadata": {"uid": self.new_uid(key), "generation": 1}});
+        self.put(key, Some(object::merged(object, &identity)));
         Ok(self.object(key).cloned().unwrap_or_default())
     }
 
@@ -149,6 +160,7 @@ impl Store {
             copy_field(&mut next["metadata"], field, &current["metadata"]);
         }
         next = as_stored(api, schema, &current, next)?;
+        refuse(immutable::flaw(&api.resource, &current, &next))?;
         if current.is_terminating()
             && next
                 .finalizers()
@@ -167,6 +179,9 @@ impl Store {
         }
         self.managers
             .insert(key.clone(), Ownership::Tracked(managers.into()));
+        if api.resource == CRDS {
+            assigned::note_storage_version(&mut next);
+        }
         if next == current {
             return Ok(current);
         }
@@ -253,7 +268,10 @@ fn with_part_of(api: &Resource, write: &Write, mut base: Value, mut written: Val
 
 fn as_stored(api: &Resource, schema: Schema, old: &Value, mut new: Value) -> EffectResult<Value> {
     conform::normalize(schema, old, &mut new);
-    tidy(object::as_stored(&api.resource, new))
+    let new = tidy(object::as_stored(&api.resource, new))?;
+    refuse(constraints::flaw(schema, old, &new))?;
+    refuse(validity::flaw(&api.resource, old, &new))?;
+    Ok(new)
 }
 
 fn check_preconditions(

@@ -23,6 +23,15 @@ impl Budget {
         Self { limit, spent: 0 }
     }
 
+    pub fn spent(&self) -> usize {
+        self.spent
+    }
+
+    /// Gives back all that was spent since it stood at `spent`.
+    pub fn rewind(&mut self, spent: usize) {
+        self.spent = spent;
+    }
+
     pub fn spend(&mut self, bytes: usize) -> Result<(), String> {
         self.spent += bytes;
         if self.spent > self.limit {

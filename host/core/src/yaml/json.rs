@@ -8,7 +8,7 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde_json::{Deserializer, Map, Value};
 
 use super::budget::{Budget, LIST_WEIGHT, MAP_WEIGHT, VALUE_WEIGHT};
-use super::document::{Builder, Document};
+use super::document::{Builder, Document, Keeping};
 use super::position::{Position, Refusal};
 use super::scalar;
 
@@ -18,8 +18,12 @@ pub fn check(text: &str) -> Result<(), Refusal> {
 }
 
 /// The values of a stream that are not null.
-pub fn documents(text: &str, budget: &mut Budget) -> Result<Vec<Document>, Refusal> {
-    let mut builder = Builder::new(budget);
+pub fn documents(
+    text: &str,
+    budget: &mut Budget,
+    keeping: Keeping,
+) -> Result<Vec<Document>, Refusal> {
+    let mut builder = Builder::new(budget, keeping);
     let mut documents = Vec::new();
     let (mut line, mut counted) = (1, 0);
     for span in spans(text) {
@@ -42,7 +46,10 @@ pub fn first<'a>(text: &'a str, budget: &mut Budget) -> Result<(Value, &'a str),
         return Ok((Value::Null, ""));
     };
     let rest = &text[span.end..];
-    Ok((build(text, span, &mut Builder::new(budget))?, rest))
+    Ok((
+        build(text, span, &mut Builder::new(budget, Keeping::Whole))?,
+        rest,
+    ))
 }
 
 /// The bytes that each value of a stream covers.
@@ -181,13 +188,13 @@ impl<'de> Visitor<'de> for Node<'_, '_> {
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Value, A::Error> {
         self.admit(LIST_WEIGHT)?;
-        let mut items = Vec::new();
-        while let Some(item) =
-            self.child(items.len().to_string(), |node| list.next_element_seed(node))?
-        {
-            items.push(item);
+        let mut items = self.builder.begin_list(false);
+        while let Some(item) = self.child(items.next_key(), |node| list.next_element_seed(node))? {
+            self.builder
+                .push(&mut items, item)
+                .map_err(de::Error::custom)?;
         }
-        Ok(items.into())
+        Ok(items.into_value())
     }
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Value, A::Error> {

@@ -10,7 +10,7 @@ use crate::error::Error;
 use crate::text;
 
 use super::budget::Budget;
-use super::document::Document;
+use super::document::{Document, Keeping};
 use super::position::Refusal;
 use super::{json, read};
 
@@ -47,21 +47,30 @@ pub fn documents(
     source: impl Display,
     budget: &mut Budget,
 ) -> Result<Vec<Document>, Error> {
-    parse(text.trim_start_matches('\u{feff}'), budget).map_err(|Refusal { at, cause }| {
+    documents_kept(text, source, budget, Keeping::Whole)
+}
+
+pub fn documents_kept(
+    text: &str,
+    source: impl Display,
+    budget: &mut Budget,
+    keeping: Keeping,
+) -> Result<Vec<Document>, Error> {
+    parse(text.trim_start_matches('\u{feff}'), budget, keeping).map_err(|Refusal { at, cause }| {
         Error::input(format!("{source}:{}:{}", at.line, at.column), cause)
     })
 }
 
 /// As kubectl does, this reads JSON as JSON: YAML has neither its streams nor its surrogate pairs.
-fn parse(text: &str, budget: &mut Budget) -> Result<Vec<Document>, Refusal> {
+fn parse(text: &str, budget: &mut Budget, keeping: Keeping) -> Result<Vec<Document>, Refusal> {
     if !text.trim_start().starts_with(['{', '[']) {
-        return read::documents(text, budget);
+        return read::documents(text, budget, keeping);
     }
     let Err(as_json) = json::check(text) else {
-        return json::documents(text, budget);
+        return json::documents(text, budget, keeping);
     };
     // YAML may begin with a bracket too. If the text is neither, it was meant as the one that reads further.
-    read::documents(text, budget).map_err(|as_yaml| {
+    read::documents(text, budget, keeping).map_err(|as_yaml| {
         if as_json.at > as_yaml.at {
             as_json
         } else {

@@ -8,17 +8,21 @@ use windlass_contract::limits;
 use crate::object;
 
 use super::budget::{Budget, LIST_WEIGHT, MAP_WEIGHT, VALUE_WEIGHT, weight};
-use super::document::{Builder, Document};
+use super::document::{Builder, Document, Keeping};
 use super::libyaml::{Event, Parser, Properties};
 use super::position::{Position, Refusal};
 use super::scalar;
 
 /// The documents that are not empty.
-pub fn documents(text: &str, budget: &mut Budget) -> Result<Vec<Document>, Refusal> {
+pub fn documents(
+    text: &str,
+    budget: &mut Budget,
+    keeping: Keeping,
+) -> Result<Vec<Document>, Refusal> {
     check_tag_directives(text)?;
     let mut reader = Reader {
         parser: Parser::new(text),
-        builder: Builder::new(budget),
+        builder: Builder::new(budget, keeping),
         at: Position::START,
         anchors: HashMap::new(),
         copied: 0,
@@ -98,7 +102,7 @@ impl Reader<'_> {
             }
             Event::SequenceStart(properties) => {
                 self.begin(LIST_WEIGHT, &properties)?;
-                (self.sequence()?, properties)
+                (self.sequence(properties.anchor.is_some())?, properties)
             }
             Event::MappingStart(properties) => {
                 self.begin(MAP_WEIGHT, &properties)?;
@@ -139,12 +143,15 @@ impl Reader<'_> {
         value
     }
 
-    fn sequence(&mut self) -> Result<Value, String> {
-        let mut items = Vec::new();
+    fn sequence(&mut self, is_anchored: bool) -> Result<Value, String> {
+        let mut list = self.builder.begin_list(is_anchored);
         loop {
             match self.next()? {
-                Event::SequenceEnd => return Ok(items.into()),
-                event => items.push(self.child(items.len().to_string(), event)?),
+                Event::SequenceEnd => return Ok(list.into_value()),
+                event => {
+                    let item = self.child(list.next_key(), event)?;
+                    self.builder.push(&mut list, item)?;
+                }
             }
         }
     }
