@@ -57,6 +57,7 @@ mod sweep_planted;
 mod turns;
 mod undo;
 mod validity;
+mod verdicts;
 mod waits;
 mod where_fields;
 mod workers;

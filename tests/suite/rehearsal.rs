@@ -128,20 +128,6 @@ fn an_uninstall_leaves_what_is_kept_and_what_came_from_crds() {
 }
 
 #[test]
-fn a_sync_warns_of_argo_cds_own_hooks() {
-    let mut objects = marking("post-install");
-    rehearse("sync", &objects).exits(0).hides("warning");
-    let annotations = json!({"argocd.argoproj.io/hook": "PreSync"});
-    objects.push(config_map(
-        "b",
-        json!({"metadata": {"annotations": annotations}}),
-    ));
-    rehearse("sync", &objects)
-        .exits(0)
-        .says("ignores all of Helm's hooks");
-}
-
-#[test]
 fn an_upgrade_prunes_the_releases_objects_that_the_chart_no_longer_has() {
     let scratch = Scratch::new();
     let hook = job("--hook post-upgrade", mark("a", json!({"k": "v"})));
@@ -401,9 +387,8 @@ fn a_deeper_sweep_makes_more_runs_and_needs_the_flag_for_a_sweep() {
 
 #[test]
 fn json_and_junit_tell_each_hook_and_name_those_that_are_skipped() {
-    let annotations = json!({"helm.sh/hook": "pre-install", "helm.sh/hook-weight": "-20"});
-    let name = "shell\u{202e}";
-    let foreign = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name, "annotations": annotations}});
+    let annotations = json!({"helm.sh/hook": "pre-install", "helm.sh/hook-weight": "-20", "windlass.dev/source": "\u{202e}"});
+    let foreign = json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": "shell", "annotations": annotations}});
     let objects = [marking("pre-install"), vec![foreign]].concat();
     let scratch = Scratch::new();
     let report = scratch.path("report.xml");
@@ -423,7 +408,7 @@ fn json_and_junit_tell_each_hook_and_name_those_that_are_skipped() {
         assert!(xml.contains(part), "{part} is not in {xml}");
     }
     let told = rehearse("install", &objects).exits(1);
-    told.says("Job shop/shell\\u{202e}")
+    told.says("Job shop/shell (\\u{202e})")
         .says("skipped: it is not windlass's");
 }
 

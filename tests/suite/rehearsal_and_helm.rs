@@ -7,7 +7,7 @@ use crate::chart::{Chart, HELMS, Helm};
 use crate::harness::*;
 use crate::prediction::Release;
 
-fn with_release(lab: &Lab, chart: &Chart, helm: Helm, test: impl Fn(&Release)) {
+pub fn with_release(lab: &Lab, chart: &Chart, helm: Helm, test: impl Fn(&Release)) {
     lab.namespace("shop");
     test(&Release {
         lab,

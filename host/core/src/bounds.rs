@@ -22,6 +22,8 @@ pub struct Bounds {
     pub concurrency: Option<usize>,
     /// Whether the run may begin before its account's rights count, as a Job's pod may.
     pub awaits_rights: bool,
+    /// The memory limit of the container that the run stands in for, in bytes.
+    pub container_memory: Option<usize>,
 }
 
 impl Bounds {

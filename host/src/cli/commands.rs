@@ -39,7 +39,7 @@ Exit status: 0 done, 1 the task failed, 2 the call is wrong and nothing was writ
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// Show each request and retry, on standard error
+    /// Show each request and retry, on standard error; and a rehearsal's long diffs whole
     #[arg(short, long, global = true)]
     pub verbose: bool,
     /// Talk to registries without TLS
@@ -163,9 +163,11 @@ impl Cli {
         let loader = &guests::loader().plain_http(self.plain_http);
         match self.command {
             Command::Task(command) => return task::run(&command, loader, terminal).await,
-            Command::Rehearse(rehearse) => return rehearse.run(loader, terminal).await,
             Command::History(history) => return history.run(terminal).await,
             Command::Undo(undo) => return undo.run(loader, terminal).await,
+            Command::Rehearse(rehearse) => {
+                return rehearse.run(loader, terminal, self.verbose).await;
+            }
             Command::Test(test) => return test.run(loader, terminal).await,
             Command::Sweep(sweep) => return sweep.run(loader, terminal).await,
             Command::Init(init) => init.run(terminal)?,

@@ -10,7 +10,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 use serde_json::json;
 use windlass::arguments::with::With;
-use windlass::{Cluster, Loader, Operation, Rehearsal, Rehearsed, Sweep};
+use windlass::{Cluster, Loader, Operation, Rehearsal, Rehearsed, RehearsedHook, Sweep};
 
 use crate::flags::{self, Printing};
 use crate::kubeconfig::ClusterFlags;
@@ -63,7 +63,7 @@ struct Judged<T> {
 
 impl Rehearse {
     /// Returns the exit status.
-    pub async fn run(self, loader: &Loader, terminal: &Terminal) -> Result<u8> {
+    pub async fn run(self, loader: &Loader, terminal: &Terminal, verbose: bool) -> Result<u8> {
         ensure!(
             !io::stdin().is_terminal(),
             "the rendered chart goes on standard input, as in `helm template demo ./shop | windlass rehearse {}`",
@@ -81,7 +81,7 @@ impl Rehearse {
         let rehearsal = rehearsal.on_hook(move |report| {
             let passed = report.passed();
             // If the output is lost, printing the verdict fails too.
-            _ = printer.result("hook", report, &Judged { passed, report });
+            _ = printer.result("hook", told(report, verbose), &Judged { passed, report });
         });
 
         let rehearsed = rehearsal.run().await?;
@@ -91,7 +91,7 @@ impl Rehearse {
         verdict["passed"] = rehearsed.passed().into();
         terminal.result("rehearsed", &rehearsed, &verdict)?;
         if let Some(path) = &self.junit {
-            std::fs::write(path, junit(&rehearsed).to_string()?)
+            std::fs::write(path, junit(&rehearsed, verbose).to_string()?)
                 .with_context(|| path.display().to_string())?;
         }
         Ok(u8::from(!rehearsed.passed()))
@@ -131,16 +131,24 @@ impl Rehearse {
     }
 }
 
+fn told(hook: &RehearsedHook, verbose: bool) -> String {
+    if verbose {
+        format!("{hook:#}")
+    } else {
+        hook.to_string()
+    }
+}
+
 fn operation() -> impl TypedValueParser<Value = Operation> {
     let names = Operation::ALL.iter().map(|operation| operation.name());
     PossibleValuesParser::new(names).try_map(|name| name.parse::<Operation>())
 }
 
 /// A test case for each hook, and one for the rest of the chart.
-fn junit(rehearsed: &Rehearsed) -> Report {
+fn junit(rehearsed: &Rehearsed, verbose: bool) -> Report {
     let mut suite = TestSuite::new(rehearsed.operation.name());
     for hook in &rehearsed.hooks {
-        let mut case = test_case(&hook.object, hook.failure(), hook.to_string());
+        let mut case = test_case(&hook.object, hook.failure(), told(hook, verbose));
         if let Some(why) = &hook.skipped {
             case.status = TestCaseStatus::skipped();
             case.status.set_message(why.as_str());

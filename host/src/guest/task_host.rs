@@ -72,6 +72,10 @@ impl Host for TaskHost {
             .is_none_or(|(session, _)| session.stopped().is_some())
     }
 
+    fn container_memory(&self) -> Option<usize> {
+        self.running.as_ref()?.0.bounds.container_memory
+    }
+
     fn report(&mut self, note: Note) {
         if let Some((session, _)) = &self.running {
             session.emit(note);

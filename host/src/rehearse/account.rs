@@ -1,11 +1,12 @@
 //! The rehearsal's cluster as one Job's service account meets it: what RBAC does not allow is forbidden.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use windlass_contract::answer::Answer;
 use windlass_contract::effect::{Effect, Permit};
-use windlass_contract::error::{EffectResult, Reason};
+use windlass_contract::error::{EffectError, EffectResult, Reason};
 use windlass_contract::names::split_group;
 use windlass_contract::rule::Rule;
 use windlass_contract::scope::Scope;
@@ -21,6 +22,7 @@ use windlass_core::sync::locked;
 use crate::deploy::rbac::rights_of;
 use crate::rehearse::access::{Access, rights_bound, role_of};
 use crate::rehearse::found::Found;
+use crate::rehearse::pauses::Pauses;
 use crate::rehearse::stand_in::StandIn;
 
 pub struct AsAccount {
@@ -30,10 +32,14 @@ pub struct AsAccount {
     pub handed_out: Mutex<Vec<Right>>,
     /// Where to keep the live objects that the Job comes across, if it is to be swept.
     pub found: Option<Found>,
+    pub pauses: Pauses,
+    /// Whether the task has overstepped its grant.
+    pub was_denied: AtomicBool,
 }
 
 impl AsAccount {
     async fn authorize(&self, effect: &Effect) -> EffectResult<()> {
+        self.pauses.count(effect)?;
         let Permit::Rules { verbs, scopes } = effect.profile().permit else {
             return Ok(());
         };
@@ -117,6 +123,12 @@ impl Backend for AsAccount {
             }
             (Err(refusal), _) => self.refuse(asked, refusal),
         }
+    }
+
+    fn refuse(&self, asked: Asked<'_>, refusal: EffectError) -> Result<Reply, Error> {
+        self.was_denied
+            .fetch_or(refusal.reason == Reason::Denied, Relaxed);
+        Ok(Reply::to(asked.effect, Err(refusal)))
     }
 
     fn take_changes(&self) -> Vec<Change> {

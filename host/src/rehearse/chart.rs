@@ -11,7 +11,8 @@ use windlass_contract::object::{ObjectExt, unlisted};
 use windlass_core::error::Error;
 use windlass_core::yaml::with_lines;
 
-use crate::rehearse::manifest::{HOOK, Manifest};
+use crate::rehearse::argo;
+use crate::rehearse::manifest::{HOOK, Manifest, group_kind};
 
 /// What `helm template` prints.
 #[derive(Debug)]
@@ -50,16 +51,32 @@ impl Chart {
 
     /// The hooks of any of these phases, in the order that Helm makes them.
     pub fn hooks(&self, phases: &[&str]) -> Vec<&Manifest> {
-        let mut hooks: Vec<&Manifest> = self
-            .manifests
-            .iter()
-            .filter(|manifest| manifest.phase_among(phases).is_some())
-            .collect();
+        self.hooks_where(|manifest| manifest.phase_among(phases).is_some())
+    }
+
+    pub fn hooks_where(&self, is_due: impl Fn(&Manifest) -> bool) -> Vec<&Manifest> {
+        let mut hooks: Vec<&Manifest> = self.manifests.iter().filter(|it| is_due(it)).collect();
         hooks.sort_by_key(|hook| (hook.weight(), hook.object.name()));
         hooks
     }
 
-    /// The objects of `crds/`, which Helm installs before any hook, and never changes or deletes.
+    /// What Argo CD applies in one part of a sync, in its order. A hook comes with the phase that makes it one.
+    pub fn synced_in(&self, phase: argo::Phase) -> Vec<(Option<&'static str>, &Manifest)> {
+        let mut synced = Vec::new();
+        for manifest in &self.manifests {
+            let is_hook = [HOOK, argo::HOOK]
+                .iter()
+                .any(|key| manifest.annotation(key).is_some());
+            let as_hook = manifest.sync_phase(phase);
+            if as_hook.is_some() || (!is_hook && phase == argo::SYNC) {
+                synced.push((as_hook, manifest));
+            }
+        }
+        synced.sort_by_key(|(_, it)| (it.wave(), !it.is_a_container(), it.object.name()));
+        synced
+    }
+
+    /// The objects of `crds/`, which Helm applies before an install's hooks, and at no other time.
     pub fn definitions(&self) -> impl Iterator<Item = &Manifest> {
         self.manifests
             .iter()
@@ -73,12 +90,7 @@ impl Chart {
             .iter()
             .filter(|manifest| manifest.annotation(HOOK).is_none() && !manifest.is_from_crds())
             .collect();
-        ordinary.sort_by_key(|manifest| {
-            !matches!(
-                manifest.object.kind(),
-                "Namespace" | "CustomResourceDefinition"
-            )
-        });
+        ordinary.sort_by_key(|manifest| !manifest.is_a_container());
         ordinary
     }
 
@@ -89,13 +101,20 @@ impl Chart {
             .find_map(|manifest| manifest.flag("--release"))
     }
 
-    /// The release's namespace. The template library puts each Job there, so one that is `given` must agree.
+    /// The release's namespace. The template library tells each Job of it, so one that is `given` must agree.
     pub fn namespace(&self, given: Option<&str>) -> Result<String, Error> {
         let namespace_of = |wanted: fn(&Manifest) -> bool| {
             let job = self.manifests.iter().find(|manifest| wanted(manifest))?;
             Some(job.object.namespace()).filter(|namespace| !namespace.is_empty())
         };
-        let rendered_for = namespace_of(|manifest| manifest.hook_file().is_some());
+        // Only a Job that runs in another namespace has this flag.
+        let told = self
+            .manifests
+            .iter()
+            .find_map(|it| it.flag("--release-namespace"));
+        let rendered_for = told
+            .as_deref()
+            .or(namespace_of(|it| it.hook_file().is_some()));
         match (given, rendered_for) {
             (Some(given), Some(rendered_for)) if given != rendered_for => Err(Error::input(
                 "--namespace",
@@ -125,11 +144,21 @@ impl Chart {
         compressed.len() * 4 / 3
     }
 
-    /// An object that is a hook of Argo CD's own.
-    pub fn argo_hook(&self) -> Option<&Manifest> {
-        self.manifests
-            .iter()
-            .find(|manifest| manifest.annotation("argocd.argoproj.io/hook").is_some())
+    /// Whether the chart holds the CRD of an object's kind.
+    pub fn defines_kind_of(&self, object: &Value) -> bool {
+        let kind = Some(group_kind(object));
+        self.manifests.iter().any(|it| it.defined_kind() == kind)
+    }
+
+    /// Whether `Kind namespace/name` is the anchor of the chart, or of one of its subcharts.
+    pub fn is_anchor(&self, title: &str) -> bool {
+        let mut anchors = self.manifests.iter().filter(|it| it.is_anchor());
+        anchors.any(|anchor| anchor.object.title() == title)
+    }
+
+    pub fn makes_namespace(&self, name: &str) -> bool {
+        let mut objects = self.manifests.iter().map(|manifest| &manifest.object);
+        objects.any(|object| object.kind() == "Namespace" && object.name() == name)
     }
 
     /// Whether more than one of the chart's pod templates runs under this account.

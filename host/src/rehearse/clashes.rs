@@ -8,14 +8,11 @@ use crate::rehearse::chart::Chart;
 use crate::rehearse::manifest::Manifest;
 use crate::rehearse::operation::Operation;
 
-/// A line for each two objects of one name, of which this operation would have one replace the other.
+/// A line for each two objects of one name that are made together, of which this operation would have one replace the other.
 pub fn of_names(chart: &Chart, operation: Operation, namespace: &str) -> Vec<String> {
     let mut clashes = Vec::new();
-    for phases in [operation.phases_before(), operation.phases_after()] {
-        let mut together = chart.hooks(phases);
-        if phases != ["post-delete"] {
-            together.extend(chart.ordinary());
-        }
+    let [before, after] = [operation.phases_before(), operation.phases_after()];
+    for together in [chart.hooks(before), chart.ordinary(), chart.hooks(after)] {
         let mut seen = BTreeMap::new();
         for manifest in together {
             let Some(first) = seen.insert(manifest.identity(namespace), manifest) else {
@@ -33,6 +30,30 @@ pub fn of_names(chart: &Chart, operation: Operation, namespace: &str) -> Vec<Str
         }
     }
     clashes
+}
+
+/// A line for each hook that would take the place of one of the release's own objects, and leave it so. One that comes
+/// before Helm applies that object does no harm.
+pub fn of_twins(chart: &Chart, operation: Operation, namespace: &str) -> Vec<String> {
+    let phases = match operation {
+        Operation::Uninstall => return Vec::new(),
+        Operation::Test => operation.phases_before(),
+        _ => operation.phases_after(),
+    };
+    let ordinary = chart.ordinary();
+    let twin = |hook: &Manifest| {
+        let identity = hook.identity(namespace);
+        let own = ordinary
+            .iter()
+            .find(|own| own.identity(namespace) == identity)?;
+        Some(format!(
+            "the hook {} from {} replaces the release's own object of that name, from {}",
+            hook.object.title(),
+            hook.source(),
+            own.source()
+        ))
+    };
+    chart.hooks(phases).into_iter().filter_map(twin).collect()
 }
 
 /// A line for each two helpers that store their results in one place. One chart cannot render another's hooks, so

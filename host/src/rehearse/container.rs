@@ -12,7 +12,9 @@ use tempfile::TempDir;
 use windlass_contract::json::items;
 use windlass_contract::object::ObjectExt;
 use windlass_contract::scope::Scope;
+use windlass_core::quantity;
 
+use crate::rehearse::pod;
 use crate::rehearse::stand_in::StandIn;
 
 /// The windlass container of a Job in a rehearsal. Its files lie in a private temporary folder,
@@ -47,7 +49,7 @@ impl Container {
             arguments: windlass_arguments(job).unwrap_or_default(),
             root: Arc::new(root),
         };
-        let volumes = items(&job["spec"]["template"]["spec"]["volumes"]);
+        let volumes = pod::spec_of(job).map_or(&[][..], |spec| items(&spec["volumes"]));
         let mounts = windlass_container(job).map_or(&[][..], |own| items(&own["volumeMounts"]));
         for mount in mounts {
             let Some(volume) = volumes.iter().find(|it| it["name"] == mount["name"]) else {
@@ -82,7 +84,7 @@ impl Container {
     }
 }
 
-/// The arguments of a Job's windlass container, if it is a Job and has one.
+/// The arguments of a Job's windlass container, if it is a Job or a Pod and has one.
 pub fn windlass_arguments(object: &Value) -> Option<Vec<String>> {
     let container = windlass_container(object)?;
     let words = items(&container["command"])[1..]
@@ -92,11 +94,15 @@ pub fn windlass_arguments(object: &Value) -> Option<Vec<String>> {
     Some(words.map(|word| text(word).replace("$$", "$")).collect())
 }
 
+/// The bytes that a Job's windlass container may take, if it has a limit.
+pub fn memory_limit(object: &Value) -> Option<usize> {
+    let limit = &windlass_container(object)?["resources"]["limits"]["memory"];
+    Some((quantity::thousandths(limit)? / 1000.0) as usize).filter(|bytes| *bytes > 0)
+}
+
 fn windlass_container(object: &Value) -> Option<&Value> {
-    if (object.api_version(), object.kind()) != ("batch/v1", "Job") {
-        return None;
-    }
-    items(&object["spec"]["template"]["spec"]["containers"])
+    let spec = pod::spec_of(object).filter(|_| pod::runs_once(object))?;
+    items(&spec["containers"])
         .iter()
         .find(|container| text(&container["command"][0]).rsplit('/').next() == Some("windlass"))
 }

@@ -33,6 +33,11 @@ impl Found {
         }
     }
 
+    /// How many objects have been looked for.
+    pub fn count(&self) -> usize {
+        locked(&self.objects).len()
+    }
+
     pub fn snapshot(&self) -> Result<Snapshot, Error> {
         if let Some(failure) = &*locked(&self.failure) {
             return Err(Error::Task(failure.message.clone()));

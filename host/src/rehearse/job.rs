@@ -1,5 +1,6 @@
 //! Running one windlass Job on the rehearsal's cluster, under its own account.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -19,11 +20,15 @@ use crate::call::plan::Plan;
 use crate::rehearse::access::Access;
 use crate::rehearse::account::AsAccount;
 use crate::rehearse::chart::Chart;
-use crate::rehearse::container::Container;
+use crate::rehearse::container::{Container, memory_limit};
+use crate::rehearse::denials::Search;
+use crate::rehearse::foreign::advance_ledger;
 use crate::rehearse::found::Found;
 use crate::rehearse::job_line::JobReader;
 use crate::rehearse::manifest::Manifest;
-use crate::rehearse::needs::{NeededRules, overlong_waits};
+use crate::rehearse::needs::{NeededRules, deadline, overlong_waits, to_add};
+use crate::rehearse::pauses::Pauses;
+use crate::rehearse::pod;
 use crate::rehearse::report::RehearsedHook;
 use crate::rehearse::stand_in::StandIn;
 use crate::rehearse::venue::{Begun, Overseer};
@@ -42,6 +47,8 @@ pub struct JobRunner<'a> {
     pub sweep: Option<&'a SweepSettings>,
     pub overseer: Option<&'a dyn Overseer>,
     pub cancel: &'a CancellationToken,
+    /// The last Job so far that is not windlass's, and was taken to succeed.
+    pub skipped: Option<String>,
 }
 
 impl JobRunner<'_> {
@@ -58,7 +65,7 @@ impl JobRunner<'_> {
                 .problems
                 .push(container.in_its_terms(&problem.to_string()));
         }
-        report.assumed = self.cluster.take_assumed();
+        report.assumed.extend(self.cluster.take_assumed());
 
         let redactor = std::mem::take(&mut *locked(&self.cluster.redactor));
         for lines in [
@@ -87,25 +94,39 @@ impl JobRunner<'_> {
             report.skipped = Some("it has --dry-run, and changes nothing".into());
             return Ok(());
         }
+        let plan = call.plan()?;
+        if let Some(skipped) = &self.skipped {
+            let advanced = advance_ledger(skipped, &call, &plan, self.cluster).await;
+            report
+                .assumed
+                .extend(advanced.map_err(|error| Error::Task(error.message))?);
+        }
         let account = AsAccount {
             cluster: self.cluster.clone(),
             access,
             handed_out: Mutex::default(),
             found: (self.sweep.is_some() && self.cluster.is_live()).then(Found::default),
+            pauses: Pauses::within(deadline(&call, &plan, manifest)?),
+            was_denied: AtomicBool::default(),
         };
-        self.check_and_run(call, turn, Arc::new(account), (manifest, job), report)
-            .await
+        self.check_and_run(
+            (call, plan),
+            turn,
+            Arc::new(account),
+            (manifest, job),
+            report,
+        )
+        .await
     }
 
     async fn check_and_run(
         &self,
-        call: Call,
+        (call, plan): (Call, Plan),
         turn: Turn,
         account: Arc<AsAccount>,
         (manifest, job): (&Manifest, &Value),
         report: &mut RehearsedHook,
     ) -> Result<(), Error> {
-        let plan = call.plan()?;
         *locked(&self.cluster.redactor) = plan.recorded(false).0;
         self.cluster.ready_for(plan.rules());
         let before = self.cluster.snapshot();
@@ -152,11 +173,25 @@ impl JobRunner<'_> {
         let cluster = real.unwrap_or_else(|| Cluster::prepared(account.clone()));
         let ended = turn.run(begun, cluster).await;
         report.events = std::mem::take(&mut locked(&events));
+        // The mark of a Job's turn is no part of its work.
+        let is_a_mark = |event: &Event| matches!(event, Event::Diff { object, .. } if self.chart.is_anchor(object));
+        report.events.retain(|event| !is_a_mark(event));
         let outcome = report.outcome.insert(ended?);
         // A helper's result is not redacted.
         outcome.output = None;
         outcome.dry_run = !is_real;
-        if !outcome.is_done() {
+        let is_done = outcome.is_done();
+        if account.was_denied.load(Relaxed)
+            && let Some(told) = self
+                .lacking_rules(&call, &plan, manifest, before.clone())
+                .await?
+        {
+            match is_done {
+                true => report.warnings.push(told),
+                false => report.problems.push(told),
+            }
+        }
+        if !is_done {
             return Ok(());
         }
 
@@ -192,6 +227,31 @@ impl JobRunner<'_> {
         Ok(())
     }
 
+    /// Only a script's grant is its hook's `allow`. Any other task states its own, which is held against the account.
+    async fn lacking_rules(
+        &self,
+        call: &Call,
+        plan: &Plan,
+        manifest: &Manifest,
+        before: Option<Snapshot>,
+    ) -> Result<Option<String>, Error> {
+        if !call.guest.is_bundled() || call.guest.name() != "script" {
+            return Ok(None);
+        }
+        let deadline = deadline(call, plan, manifest)?;
+        let search = Search {
+            call,
+            plan,
+            deadline,
+        };
+        let rules = match before {
+            Some(objects) => search.in_memory(objects).await?,
+            None => search.on_live(self.cluster).await?,
+        };
+        let remedy = to_add(&rules, &plan.input.namespace, manifest);
+        Ok((!rules.is_empty()).then(|| format!("the script lacks rules for this run. {remedy}")))
+    }
+
     async fn access_of(&self, job: &Value) -> Result<Access, Error> {
         let (namespace, account) = (job.namespace(), account_of(job));
         let scope = Scope::object("serviceaccounts", namespace, account);
@@ -211,6 +271,7 @@ impl JobRunner<'_> {
             call.ceiling.get_or_insert_with(Ceiling::by_default);
         }
         call.record = None;
+        call.bounds.container_memory = memory_limit(job);
         call.default_namespace(job.namespace())
             .cancel_on(self.cancel.clone())
     }
@@ -232,6 +293,6 @@ impl JobRunner<'_> {
 }
 
 pub fn account_of(job: &Value) -> &str {
-    let named = job["spec"]["template"]["spec"]["serviceAccountName"].as_str();
+    let named = pod::spec_of(job).and_then(|spec| spec["serviceAccountName"].as_str());
     named.filter(|name| !name.is_empty()).unwrap_or("default")
 }

@@ -1,13 +1,15 @@
 //! One object of a rendered chart, and what its annotations and its command line say.
 
 use serde_json::Value;
-use windlass_contract::names::{is_object_name, split_api_version};
+use windlass_contract::names::{in_group, is_object_name, split_api_version};
 use windlass_contract::object::ObjectExt;
 
 use crate::call::destination::DEFAULT_KEY;
+use crate::rehearse::argo;
 use crate::rehearse::container::windlass_arguments;
 
 pub const HOOK: &str = "helm.sh/hook";
+const DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
 /// The hook file that a Job of the template library was made from.
 const HOOK_FILE: &str = "windlass.dev/source";
 
@@ -66,14 +68,58 @@ impl Manifest {
 
     /// Whether Helm deletes this hook at a moment such as `hook-succeeded`.
     pub fn is_deleted_at(&self, moment: &str) -> bool {
-        const POLICY: &str = "helm.sh/hook-delete-policy";
         if self.object.kind() == "CustomResourceDefinition" {
             return false;
         }
-        match self.annotation(POLICY) {
-            Some(_) => self.lists(POLICY, moment),
+        match self.annotation(DELETE_POLICY) {
+            Some(_) => self.lists(DELETE_POLICY, moment),
             None => moment == "before-hook-creation",
         }
+    }
+
+    /// The same for Argo CD, which heeds its own policy, such as `HookSucceeded`, and Helm's.
+    pub fn is_deleted_by_argo_at(&self, moment: &str) -> bool {
+        let policies = [DELETE_POLICY, argo::DELETE_POLICY];
+        if policies.iter().all(|key| self.annotation(key).is_none()) {
+            return moment == "before-hook-creation";
+        }
+        self.lists(DELETE_POLICY, moment)
+            || self.lists(argo::DELETE_POLICY, &moment.replace('-', ""))
+    }
+
+    /// What makes it a hook of this part of a sync. Argo CD's own annotation goes before Helm's.
+    pub fn sync_phase(&self, (own, helms): argo::Phase) -> Option<&'static str> {
+        match self.annotation(argo::HOOK) {
+            Some(_) => self.lists(argo::HOOK, own).then_some(own),
+            None => self.phase_among(helms),
+        }
+    }
+
+    pub fn wave(&self) -> i64 {
+        let wave = self.annotation(argo::WAVE).and_then(|it| it.parse().ok());
+        wave.unwrap_or_else(|| self.weight())
+    }
+
+    /// Whether the template library has made it for a hook file.
+    pub fn is_from_library(&self) -> bool {
+        self.object["metadata"]["labels"]["windlass.dev/job"].is_string()
+    }
+
+    /// The `Kind.group` that it defines, if it is a CRD.
+    pub fn defined_kind(&self) -> Option<String> {
+        if self.object.kind() != "CustomResourceDefinition" {
+            return None;
+        }
+        let spec = &self.object["spec"];
+        Some(in_group(
+            spec["names"]["kind"].as_str()?,
+            spec["group"].as_str()?,
+        ))
+    }
+
+    /// Whether other objects may need it to be there first.
+    pub fn is_a_container(&self) -> bool {
+        matches!(self.object.kind(), "Namespace" | "CustomResourceDefinition")
     }
 
     /// The object and the key that a helper's Job stores its result under.
@@ -129,4 +175,9 @@ impl Manifest {
             .split(',')
             .any(|item| item.trim().eq_ignore_ascii_case(word))
     }
+}
+
+/// An object's `Kind.group`.
+pub fn group_kind(object: &Value) -> String {
+    in_group(object.kind(), split_api_version(object.api_version()).0)
 }

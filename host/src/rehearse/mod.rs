@@ -2,9 +2,12 @@
 
 mod access;
 mod account;
+mod argo;
 pub mod chart;
 mod clashes;
 mod container;
+mod denials;
+mod foreign;
 mod found;
 mod helm;
 pub mod job;
@@ -12,9 +15,13 @@ pub mod job_line;
 pub mod manifest;
 mod needs;
 pub mod operation;
+mod pauses;
 mod play;
+mod pod;
 mod previous;
+mod readiness;
 pub mod rehearsal;
 pub mod report;
 pub mod stand_in;
+mod sync;
 pub mod venue;

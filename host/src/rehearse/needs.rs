@@ -67,10 +67,7 @@ impl NeededRules {
             told += &format!(". It is bound to {role}, which is not in the cluster");
         }
         let remedy = match job.hook_file() {
-            Some(file) => {
-                let allow = rules::allow_list(&lacking, &self.namespace);
-                format!("Add to {file}:\n{}", to_yaml(&json!({"allow": allow})))
-            }
+            Some(_) => to_add(&lacking, &self.namespace, job),
             None => {
                 let rights = lacking.iter().flat_map(rights_of);
                 let rights = rights.filter(|right| !access.allows(right)).collect();
@@ -104,17 +101,29 @@ impl NeededRules {
     }
 }
 
+/// How long a Job's run may take.
+pub fn deadline(call: &Call, plan: &Plan, job: &Manifest) -> Result<Duration, Error> {
+    let own = call
+        .bounds
+        .run(plan.stated_deadline(), &stated_waits(call, plan)?);
+    let seconds = job.object["spec"]["activeDeadlineSeconds"].as_u64();
+    Ok(seconds.map_or(own, |seconds| own.min(Duration::from_secs(seconds))))
+}
+
+fn stated_waits(call: &Call, plan: &Plan) -> Result<Vec<Option<u64>>, Error> {
+    let described = plan.described_from(call.first_migration)?.into_iter();
+    Ok(described.flat_map(|(_, it)| it.waits_ms.clone()).collect())
+}
+
+/// Where a Job's `allow` is written, and these rules as they would be there.
+pub fn to_add(rules: &[Rule], namespace: &str, job: &Manifest) -> String {
+    let allow = to_yaml(&json!({"allow": rules::allow_list(rules, namespace)}));
+    format!("Add to {}:\n{}", job.source(), allow.trim_end())
+}
+
 /// Why the waits that have bounds of their own do not fit the Job's time. The others end with that time, however short.
 pub fn overlong_waits(call: &Call, plan: &Plan, job: &Manifest) -> Result<Option<String>, Error> {
-    let described = plan.described_from(call.first_migration)?;
-    let asked_ms: Vec<Option<u64>> = described
-        .iter()
-        .flat_map(|(_, description)| description.waits_ms.clone())
-        .collect();
-    let mut deadline = call.bounds.run(plan.stated_deadline(), &asked_ms);
-    if let Some(seconds) = job.object["spec"]["activeDeadlineSeconds"].as_u64() {
-        deadline = deadline.min(Duration::from_secs(seconds));
-    }
+    let (asked_ms, deadline) = (stated_waits(call, plan)?, deadline(call, plan, job)?);
 
     // The library's cap on each wait follows from the hook's timeout. Any other Job's is a person's choice.
     let is_from_library = job.hook_file().is_some();

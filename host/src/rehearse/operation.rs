@@ -20,6 +20,8 @@ pub enum Operation {
     Uninstall,
     /// A sync by Argo CD, which runs the hooks of both an install and an upgrade.
     Sync,
+    /// `helm test`.
+    Test,
 }
 
 impl Operation {
@@ -30,6 +32,7 @@ impl Operation {
         Self::Rollback,
         Self::Uninstall,
         Self::Sync,
+        Self::Test,
     ];
 
     /// Its word on the command line.
@@ -40,6 +43,7 @@ impl Operation {
             Self::Rollback => "rollback",
             Self::Uninstall => "uninstall",
             Self::Sync => "sync",
+            Self::Test => "test",
         }
     }
 
@@ -51,6 +55,7 @@ impl Operation {
             Self::Rollback => &["pre-rollback"],
             Self::Uninstall => &["pre-delete"],
             Self::Sync => &["pre-install", "pre-upgrade"],
+            Self::Test => &["test", "test-success"],
         }
     }
 
@@ -62,6 +67,7 @@ impl Operation {
             Self::Rollback => &["post-rollback"],
             Self::Uninstall => &["post-delete"],
             Self::Sync => &["post-install", "post-upgrade"],
+            Self::Test => &[],
         }
     }
 }
@@ -77,8 +83,8 @@ impl FromStr for Operation {
 
     fn from_str(name: &str) -> Result<Self, String> {
         let found = Self::ALL.iter().find(|known| known.name() == name);
-        found
-            .copied()
-            .ok_or_else(|| format!("{name:?} is not install, upgrade, rollback, uninstall or sync"))
+        found.copied().ok_or_else(|| {
+            format!("{name:?} is not install, upgrade, rollback, uninstall, sync or test")
+        })
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
+use serde_json::Value;
 use windlass_contract::error::{EffectError, Reason};
 use windlass_contract::helm::is_kept;
 use windlass_contract::object::ObjectExt;
@@ -10,11 +11,15 @@ use windlass_core::outcome::Outcome;
 use windlass_core::redact::redactor::Redactor;
 use windlass_core::store::key::Key;
 
+use crate::rehearse::argo;
 use crate::rehearse::chart::Chart;
 use crate::rehearse::helm::{Helm, Placed};
 use crate::rehearse::job::JobRunner;
 use crate::rehearse::manifest::{HOOK, Manifest};
 use crate::rehearse::operation::Operation;
+use crate::rehearse::pod::runs_once;
+use crate::rehearse::previous::Previous;
+use crate::rehearse::readiness::Readiness;
 use crate::rehearse::report::RehearsedHook;
 
 pub struct Play<'a> {
@@ -22,8 +27,11 @@ pub struct Play<'a> {
     pub chart: &'a Chart,
     pub helm: Helm<'a>,
     pub jobs: JobRunner<'a>,
+    pub readiness: Readiness<'a>,
     pub listener: &'a (dyn Fn(&RehearsedHook) + Send + Sync),
     pub hooks: Vec<RehearsedHook>,
+    /// Whether it is an upgrade that has turned out to be the retry of an install.
+    pub is_retry: bool,
 }
 
 /// Why Helm would not go on.
@@ -43,51 +51,117 @@ impl From<EffectError> for Stop {
 impl Play<'_> {
     /// Puts those of the chart's objects into the cluster that it lacks, as an earlier install would have.
     pub async fn set_up_release(&mut self) -> Result<(), Stop> {
-        self.install_definitions().await?;
-        for manifest in self.chart.ordinary() {
+        let chart = self.chart;
+        let mut left = chart.hooks(&["pre-install", "post-install"]);
+        left.retain(|hook| !hook.is_deleted_at("hook-succeeded") && !runs_once(&hook.object));
+        let mut standing: Vec<&Manifest> = chart
+            .definitions()
+            .chain(chart.ordinary())
+            .chain(left)
+            .collect();
+        standing.sort_by_key(|manifest| !manifest.is_a_container());
+        let replaces_jobs = matches!(self.operation, Operation::Upgrade | Operation::Rollback);
+        for manifest in standing {
             // A Job is named after its content, so the earlier release is taken to have had another.
-            if manifest.is_windlass_job() && self.operation != Operation::Uninstall {
-                continue;
-            }
-            // A sync is the first one, with its install hooks, unless the cluster says otherwise.
-            if manifest.is_anchor() && self.operation == Operation::Sync {
+            if manifest.is_windlass_job() && replaces_jobs {
                 continue;
             }
             let placed = self.helm.place(&manifest.object).await?;
-            if self.helm.find(&placed).await?.is_none() {
+            if self.helm.find(&placed).await?.is_some() {
+                continue;
+            }
+            if manifest.is_from_crds() || manifest.annotation(HOOK).is_some() {
                 self.helm.apply(&placed).await?;
+            } else {
+                self.helm.apply_marked(&placed).await?;
             }
         }
         Ok(())
     }
 
     pub async fn run(&mut self) -> Result<(), Stop> {
-        self.install_definitions().await?;
-        self.run_hooks(self.operation.phases_before()).await?;
         match self.operation {
-            Operation::Uninstall => self.delete_release().await?,
-            _ => self.apply_release().await?,
+            Operation::Sync => self.sync().await,
+            Operation::Test => self.run_hooks(Operation::phases_before).await,
+            Operation::Uninstall => {
+                self.run_hooks(Operation::phases_before).await?;
+                self.delete_release().await?;
+                self.run_hooks(Operation::phases_after).await
+            }
+            Operation::Install | Operation::Upgrade | Operation::Rollback => self.deploy().await,
         }
-        self.run_hooks(self.operation.phases_after()).await
     }
 
-    async fn install_definitions(&mut self) -> Result<(), Stop> {
-        for manifest in self.chart.definitions() {
-            let placed = self.helm.place(&manifest.object).await?;
-            if self.helm.find(&placed).await?.is_none() {
-                self.helm.create(&placed).await?;
+    async fn deploy(&mut self) -> Result<(), Stop> {
+        let chart = self.chart;
+        if self.operation == Operation::Install {
+            for manifest in chart.definitions() {
+                let placed = self.helm.place(&manifest.object).await?;
+                self.helm.apply(&placed).await?;
             }
         }
-        Ok(())
+        let mut own = Vec::new();
+        for manifest in chart.ordinary() {
+            own.push(self.helm.resolve(&manifest.object).await?);
+        }
+        let before = self.look_back(&own).await?;
+
+        self.run_hooks(Operation::phases_before).await?;
+        self.helm.check_assumed_kinds()?;
+        self.apply_release(&own, before).await?;
+        self.note_workloads(&own).await?;
+        self.run_hooks(Operation::phases_after).await
+    }
+
+    /// Returns the objects of the revision before, and refuses to take over any other that stands in the way.
+    async fn look_back(&mut self, own: &[Placed]) -> Result<Vec<Value>, Stop> {
+        let known = match (self.helm.previous, &self.helm.release) {
+            (Some(known), _) => known.to_vec(),
+            (None, Some(release)) if self.operation != Operation::Install => {
+                let previous = Previous {
+                    release,
+                    namespace: self.helm.namespace,
+                    cluster: self.helm.cluster,
+                };
+                self.is_retry = self.operation == Operation::Upgrade
+                    && previous.is_failed_install(self.chart).await?;
+                match previous.recorded(self.operation).await? {
+                    Some(recorded) => recorded,
+                    // Without a record, any object that stands may be in it.
+                    None => return Ok(previous.marked()),
+                }
+            }
+            (None, _) => Vec::new(),
+        };
+        if self.operation != Operation::Rollback {
+            let known: BTreeSet<_> = known.iter().map(|it| (it.kind(), it.name())).collect();
+            for placed in own {
+                if !known.contains(&(placed.object.kind(), placed.object.name())) {
+                    self.helm.check_ownership(placed).await?;
+                }
+            }
+        }
+        Ok(known)
     }
 
     /// Those that have succeeded are cleared away only at the end, since a Job needs the hooks before it.
-    async fn run_hooks(&mut self, phases: &[&str]) -> Result<(), Stop> {
+    async fn run_hooks(
+        &mut self,
+        phases: fn(Operation) -> &'static [&'static str],
+    ) -> Result<(), Stop> {
+        let (chart, operation, is_retry) = (self.chart, self.operation, self.is_retry);
+        let phase_of = |hook: &Manifest| match is_retry && hook.is_from_library() {
+            true => hook.phase_among(phases(Operation::Install)),
+            false => hook.phase_among(phases(operation)),
+        };
         let mut succeeded = Vec::new();
         let mut ending = Ok(());
-        for hook in self.chart.hooks(phases) {
+        for hook in chart.hooks_where(|hook| phase_of(hook).is_some()) {
             let placed = self.helm.place(&hook.object).await?;
-            if self.run_hook(hook, &placed, phases).await? {
+            let phase = phase_of(hook).unwrap_or_default();
+            let replaces = hook.is_deleted_at("before-hook-creation");
+            let report = self.make_hook(hook, &placed, phase, replaces).await?;
+            if self.await_end(hook, &placed, report).await? {
                 succeeded.push((hook, placed));
                 continue;
             }
@@ -105,67 +179,72 @@ impl Play<'_> {
         ending
     }
 
-    /// Returns whether Helm would see the hook succeed.
-    async fn run_hook(
+    /// Applies a hook, and begins its report. If it `replaces` an object that is no earlier hook, the report shows that.
+    pub(super) async fn make_hook(
         &mut self,
         hook: &Manifest,
         placed: &Placed,
-        phases: &[&str],
-    ) -> Result<bool, Stop> {
-        let mut report = begin_report(hook, placed, hook.phase_among(phases));
-        if hook.is_deleted_at("before-hook-creation") {
-            self.make_room(placed, &mut report).await?;
+        phase: &str,
+        replaces: bool,
+    ) -> Result<RehearsedHook, Stop> {
+        let mut report = begin_report(hook, placed, Some(phase));
+        if replaces && let Some(namesake) = self.helm.find(placed).await? {
+            self.helm.cluster.take_changes();
+            self.helm.delete(&placed.scope).await?;
+            let annotations = &namesake["metadata"]["annotations"];
+            if annotations[HOOK].is_null() && annotations[argo::HOOK].is_null() {
+                for change in self.helm.cluster.take_changes() {
+                    let event = change.into_event(&mut Redactor::default());
+                    report.events.push(event);
+                }
+            }
         }
-        self.helm.create(placed).await?;
-        if hook.is_windlass_job() {
-            return self.run_job(hook, placed, report).await;
-        }
-        if matches!(placed.object.kind(), "Job" | "Pod") {
-            report.skipped = Some("it is not windlass's, and is taken to succeed".into());
-        }
-        if report.skipped.is_some() || !report.events.is_empty() {
-            self.finish(report);
-        }
-        Ok(true)
+        self.helm.apply(placed).await?;
+        Ok(report)
     }
 
-    /// Deletes what has a hook's name. If that is no earlier hook, the report shows it.
-    async fn make_room(&self, placed: &Placed, report: &mut RehearsedHook) -> Result<(), Stop> {
-        let Some(namesake) = self.helm.find(placed).await? else {
-            return Ok(());
-        };
-        self.helm.cluster.take_changes();
-        self.helm.delete(&placed.scope).await?;
-        if namesake["metadata"]["annotations"][HOOK].is_null() {
-            for change in self.helm.cluster.take_changes() {
-                let event = change.into_event(&mut Redactor::default());
-                report.events.push(event);
+    /// Applies one of the release's own objects. If that starts a windlass Job, it begins the report of that.
+    pub(super) async fn apply_own(
+        &mut self,
+        manifest: &Manifest,
+        placed: &Placed,
+    ) -> Result<Option<RehearsedHook>, Stop> {
+        let mut report = manifest
+            .is_windlass_job()
+            .then(|| begin_report(manifest, placed, None));
+        if let Some(report) = &mut report
+            && self.helm.find(placed).await?.is_some()
+        {
+            report.skipped = Some("it is there already, so it does not run again".into());
+        }
+        self.helm.apply_marked(placed).await?;
+        Ok(report)
+    }
+
+    /// Helm does not wait for a Job that is no hook, so one that fails stops nothing.
+    async fn apply_release(&mut self, own: &[Placed], before: Vec<Value>) -> Result<(), Stop> {
+        let mut jobs = Vec::new();
+        for (manifest, placed) in self.chart.ordinary().into_iter().zip(own) {
+            if let Some(report) = self.apply_own(manifest, placed).await? {
+                jobs.push((manifest, placed, report));
             }
+        }
+        let wanted = own.iter().map(|placed| Key::at(&placed.scope)).collect();
+        self.helm
+            .prune(before, &wanted, |now| !is_kept(now))
+            .await?;
+        for (manifest, placed, report) in jobs {
+            self.await_end(manifest, placed, report).await?;
         }
         Ok(())
     }
 
-    /// Helm does not wait for a Job that is no hook, so one that fails stops nothing.
-    async fn apply_release(&mut self) -> Result<(), Stop> {
-        let (mut applied, mut jobs) = (BTreeSet::new(), Vec::new());
-        for manifest in self.chart.ordinary() {
-            let placed = self.helm.place(&manifest.object).await?;
-            applied.insert(Key::at(&placed.scope));
-            if manifest.is_windlass_job() && self.helm.find(&placed).await?.is_some() {
-                let mut report = begin_report(manifest, &placed, None);
-                report.skipped = Some("it is there already, so it does not run again".into());
-                self.finish(report);
-                continue;
-            }
-            self.helm.apply(&placed).await?;
-            if manifest.is_windlass_job() {
-                jobs.push((manifest, placed));
-            }
-        }
-        self.helm.prune(self.operation, &applied).await?;
-        for (manifest, placed) in jobs {
-            let report = begin_report(manifest, &placed, None);
-            self.run_job(manifest, &placed, report).await?;
+    /// Notes what the release's workloads lack, if a hook follows that could bring it.
+    pub(super) async fn note_workloads(&mut self, own: &[Placed]) -> Result<(), Stop> {
+        let has_later_hooks = !self.chart.synced_in(argo::POST_SYNC).is_empty()
+            || !self.chart.hooks(self.operation.phases_after()).is_empty();
+        for placed in own.iter().filter(|_| has_later_hooks) {
+            self.readiness.note_workload(placed).await?;
         }
         Ok(())
     }
@@ -184,24 +263,51 @@ impl Play<'_> {
         Ok(())
     }
 
-    /// Returns whether the Job would complete.
-    async fn run_job(
+    /// Plays an object that has been applied, and returns whether it would succeed. Only a Job or a Pod can fail.
+    pub(super) async fn await_end(
         &mut self,
         manifest: &Manifest,
         placed: &Placed,
         mut report: RehearsedHook,
     ) -> Result<bool, Stop> {
+        if runs_once(&placed.object) && report.skipped.is_none() {
+            self.run_job(manifest, placed, &mut report).await?;
+        } else if report.skipped.is_none() && report.events.is_empty() {
+            return Ok(true);
+        }
+        let succeeds = !runs_once(&placed.object)
+            || report.skipped.is_some()
+            || report.outcome.as_ref().is_some_and(Outcome::is_done);
+        self.finish(report);
+        Ok(succeeds)
+    }
+
+    async fn run_job(
+        &mut self,
+        manifest: &Manifest,
+        placed: &Placed,
+        report: &mut RehearsedHook,
+    ) -> Result<(), Stop> {
         if self.jobs.cancel.is_cancelled() {
             let interrupted = Reason::Interrupted.because("the rehearsal was told to stop");
             return Err(interrupted.into());
         }
-        let began = Instant::now();
-        self.jobs.run(manifest, &placed.object, &mut report).await;
-        report.took = began.elapsed();
-        let completes =
-            report.skipped.is_some() || report.outcome.as_ref().is_some_and(Outcome::is_done);
-        self.finish(report);
-        Ok(completes)
+        let follows_a_skipped_job = self.jobs.skipped.is_some();
+        self.readiness
+            .check_job(manifest, placed, follows_a_skipped_job, report)
+            .await?;
+        if !report.problems.is_empty() {
+            return Ok(());
+        }
+        if manifest.is_windlass_job() {
+            let began = Instant::now();
+            self.jobs.run(manifest, &placed.object, report).await;
+            report.took = began.elapsed();
+        } else {
+            report.skipped = Some("it is not windlass's, and is taken to succeed".into());
+            self.jobs.skipped = Some(report.object.clone());
+        }
+        Ok(())
     }
 
     fn finish(&mut self, report: RehearsedHook) {

@@ -1,4 +1,4 @@
-//! The objects of the release that an upgrade or a rollback replaces. Helm prunes those that the chart no longer has.
+//! The release that an upgrade or a rollback replaces: its objects, and whether it was ever deployed.
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -12,36 +12,89 @@ use windlass_contract::scope::Scope;
 use windlass_core::yaml::from_yaml;
 use windlass_core::{object, text};
 
+use crate::rehearse::chart::Chart;
+use crate::rehearse::manifest::Manifest;
 use crate::rehearse::operation::Operation;
 use crate::rehearse::stand_in::StandIn;
 
-/// They are in Helm's own record. A dump seldom has that, and then Helm's marks on the objects tell.
-pub async fn objects_of(
-    operation: Operation,
-    release: &str,
-    namespace: &str,
-    cluster: &StandIn,
-) -> EffectResult<Vec<Value>> {
-    let records = Scope {
-        resource: "secrets".into(),
-        namespace: Some(namespace.to_owned()),
-        labels: Some(format!("owner=helm,name={release}")),
-        ..Scope::default()
-    };
-    let records = cluster.list(records).await?;
-    if let Some(record) = records.iter().max_by_key(|record| rank(record, operation)) {
-        return recorded_in(record).ok_or_else(|| {
+/// A release, as far as the cluster shows it.
+pub struct Previous<'a> {
+    pub release: &'a str,
+    pub namespace: &'a str,
+    pub cluster: &'a StandIn,
+}
+
+impl Previous<'_> {
+    /// The objects in Helm's own record of the revision that an operation replaces. A dump seldom has that.
+    pub async fn recorded(&self, operation: Operation) -> EffectResult<Option<Vec<Value>>> {
+        let records = self.records().await?;
+        let Some(record) = records.iter().max_by_key(|record| rank(record, operation)) else {
+            return Ok(None);
+        };
+        let unreadable = || {
             let cause = Reason::Invalid.because("it holds no release that can be read");
             cause.about(record.title())
-        });
+        };
+        recorded_in(record).map(Some).ok_or_else(unreadable)
     }
-    let snapshot = cluster.snapshot().unwrap_or_default();
-    let all = snapshot.store.iter().map(|(_, object)| object);
-    // A controller may copy an object's annotations to those that it makes for it.
-    let marked = all.filter(|object| {
-        is_of_release(object, release, namespace) && object::owners(object).is_empty()
-    });
-    Ok(marked.cloned().collect())
+
+    /// The objects in memory that have Helm's marks.
+    pub fn marked(&self) -> Vec<Value> {
+        // A controller may copy an object's annotations to those that it makes for it.
+        let marked = self.cluster.matching(|object| {
+            is_of_release(object, self.release, self.namespace) && object::owners(object).is_empty()
+        });
+        marked.unwrap_or_default()
+    }
+
+    /// Whether its install has failed, and nothing has been deployed since. This asks what `windlass/is-retried-install`
+    /// in the template library would have looked up.
+    pub async fn is_failed_install(&self, chart: &Chart) -> EffectResult<bool> {
+        let Some(anchor) = chart.manifests.iter().find(|it| it.is_anchor()) else {
+            return Ok(false);
+        };
+        let records = self.records().await?;
+        if !records.is_empty() {
+            let was_deployed = |record: &Value| {
+                let status = record["metadata"]["labels"]["status"].as_str();
+                matches!(status, Some("deployed" | "superseded"))
+            };
+            return Ok(!records.iter().any(was_deployed));
+        }
+        let is_anchored = self.find("configmaps", anchor).await?.is_some();
+        for hook in chart.hooks(&["pre-install", "post-install"]) {
+            // A rollback to the first revision makes the other Jobs too, but only once there is an anchor.
+            let is_installs_own = hook
+                .flag("--unless-installed")
+                .or(hook.flag("--once"))
+                .is_some();
+            if hook.is_windlass_job()
+                && (is_installs_own || !is_anchored)
+                && let Some(job) = self.find("jobs.batch", hook).await?
+                && job["metadata"]["annotations"]["windlass.dev/first-install"].is_string()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    async fn find(&self, resource: &str, manifest: &Manifest) -> EffectResult<Option<Value>> {
+        let [_, _, namespace, name] = manifest.identity(self.namespace);
+        self.cluster
+            .get(Scope::object(resource, namespace, name))
+            .await
+    }
+
+    async fn records(&self) -> EffectResult<Vec<Value>> {
+        let records = Scope {
+            resource: "secrets".into(),
+            namespace: Some(self.namespace.to_owned()),
+            labels: Some(format!("owner=helm,name={}", self.release)),
+            ..Scope::default()
+        };
+        self.cluster.list(records).await
+    }
 }
 
 /// An upgrade starts from the last revision that was deployed, if one was. A rollback starts from the last, even if

@@ -9,19 +9,21 @@ use tokio_util::sync::CancellationToken;
 use windlass_contract::limits;
 use windlass_core::error::Error;
 use windlass_core::store::snapshot::Snapshot;
+use windlass_core::store::validity::DATA_BYTES;
 use windlass_core::text;
 use windlass_core::validate::check_namespace;
 
 use crate::guest::loader::Loader;
 use crate::rehearse::chart::Chart;
 use crate::rehearse::clashes;
-use crate::rehearse::helm::Helm;
+use crate::rehearse::helm::{Helm, Notes};
 use crate::rehearse::job::{JobRunner, SweepSettings};
 use crate::rehearse::job_line::JobReader;
 use crate::rehearse::operation::Operation;
 use crate::rehearse::play::{Play, Stop};
+use crate::rehearse::readiness::{Readiness, Sight};
 use crate::rehearse::report::{Rehearsed, RehearsedHook};
-use crate::rehearse::stand_in::{SECRET_BYTES, StandIn};
+use crate::rehearse::stand_in::StandIn;
 use crate::rehearse::venue::Venue;
 use crate::run::cluster::{Cluster, Stage};
 use crate::sweep::never_made::NeverMade;
@@ -92,8 +94,8 @@ impl Rehearsal {
     }
 
     /// The cluster to play on: objects in memory, or a live one, which is only read. By default it is empty, except
-    /// that the chart's own objects stand there before an upgrade or a rollback. Before an uninstall they are added
-    /// to any cluster in memory.
+    /// that the chart's own objects stand there before an upgrade or a rollback. Before an uninstall or a test they
+    /// are added to any cluster in memory.
     pub fn on(self, cluster: Cluster) -> Self {
         Self {
             cluster: Some(cluster),
@@ -154,10 +156,13 @@ impl Rehearsal {
             chart: &self.chart,
             helm: Helm {
                 cluster: &cluster,
+                chart: &self.chart,
                 namespace: &namespace,
+                application: (!is_helm).then(|| release.clone().unwrap_or(namespace.clone())),
                 release: release.filter(|_| is_helm),
                 previous: venue.map(|venue| venue.previous.as_slice()),
-                assumed_namespaces: Default::default(),
+                is_first: matches!(self.operation, Operation::Install | Operation::Sync),
+                notes: Notes::default(),
             },
             jobs: JobRunner {
                 chart: &self.chart,
@@ -166,12 +171,21 @@ impl Rehearsal {
                 overseer: venue.map(|venue| &*venue.overseer),
                 sweep: sweep.as_ref(),
                 cancel: &self.cancel,
+                skipped: None,
+            },
+            readiness: Readiness {
+                chart: &self.chart,
+                cluster: &cluster,
+                namespace: &namespace,
+                sight: self.sight(&cluster),
+                awaited: Vec::new(),
             },
             listener: &*self.listener,
             hooks: Vec::new(),
+            is_retry: false,
         };
         let release_stands = match self.operation {
-            Operation::Uninstall => !cluster.is_live(),
+            Operation::Uninstall | Operation::Test => !cluster.is_live(),
             Operation::Upgrade | Operation::Rollback => self.cluster.is_none(),
             Operation::Install | Operation::Sync => false,
         };
@@ -183,38 +197,60 @@ impl Rehearsal {
             ending = play.run().await;
         }
 
+        Ok(self.judge(play, ending).await)
+    }
+
+    /// Adds what concerns the whole chart to what a play has shown.
+    async fn judge(&self, play: Play<'_>, ending: Result<(), Stop>) -> Rehearsed {
+        let (operation, namespace, notes) = (self.operation, play.helm.namespace, play.helm.notes);
         let mut rehearsed = Rehearsed {
-            operation: self.operation,
-            problems: clashes::of_names(&self.chart, self.operation, &namespace),
-            warnings: Vec::new(),
+            operation,
+            problems: clashes::of_names(&self.chart, operation, namespace),
+            warnings: clashes::of_twins(&self.chart, operation, namespace),
+            pruned: notes.pruned,
+            retried: play.is_retry,
             stopped: ending.is_err(),
             hooks: play.hooks,
-            namespace: namespace.clone(),
+            namespace: namespace.to_owned(),
         };
         rehearsed.problems.extend(clashes::of_results(&self.chart));
-        if self.namespace.is_none() && namespace == "default" && self.dump_leaves_out(&namespace) {
+        match play
+            .readiness
+            .brought_too_late(operation.phases_after())
+            .await
+        {
+            Ok(warnings) => rehearsed.warnings.extend(warnings),
+            Err(error) => rehearsed.problems.push(error.message),
+        }
+        if self.namespace.is_none() && namespace == "default" && self.dump_leaves_out(namespace) {
             rehearsed.warnings.push(
                 "the release is in the namespace default, where --objects has nothing; give `helm template` the dump's namespace with -n".into(),
             );
         }
-        for missing in play.helm.assumed_namespaces {
+        for missing in notes.assumed_namespaces {
             rehearsed.warnings.push(format!(
                 "the chart puts objects into the namespace {missing}, which is taken to exist; where it does not, the release fails"
-            ));
-        }
-        if let Some(hook) = self.chart.argo_hook().filter(|_| !is_helm) {
-            rehearsed.warnings.push(format!(
-                "{} has a hook of Argo CD's own, which is played as an ordinary object; by its documentation, Argo CD then ignores all of Helm's hooks",
-                hook.source()
             ));
         }
         if let Err(Stop::Refused(error)) = ending {
             rehearsed.problems.push(error.message);
         }
-        if is_helm && self.operation != Operation::Uninstall {
+        if matches!(
+            operation,
+            Operation::Install | Operation::Upgrade | Operation::Rollback
+        ) {
             check_release_size(self.chart.recorded_size(), &mut rehearsed);
         }
-        Ok(rehearsed)
+        rehearsed
+    }
+
+    fn sight(&self, cluster: &StandIn) -> Sight {
+        let replaces = matches!(self.operation, Operation::Upgrade | Operation::Rollback);
+        match &self.cluster {
+            Some(_) if cluster.is_live() => Sight::Everything,
+            Some(_) if replaces => Sight::Part,
+            _ => Sight::Release,
+        }
     }
 
     /// A delete hook is also tried without the release's objects. A cluster that is given shows a release that was
@@ -244,8 +280,7 @@ impl Rehearsal {
         let Some(Ok(Stage::Memory(dump))) = self.cluster.as_ref().map(Cluster::stage) else {
             return false;
         };
-        let mut namespaces: BTreeSet<&str> =
-            dump.store.iter().map(|(key, _)| &*key.namespace).collect();
+        let mut namespaces: BTreeSet<&str> = dump.store.keys().map(|key| &*key.namespace).collect();
         namespaces.remove("");
         !namespaces.is_empty() && !namespaces.contains(namespace)
     }
@@ -266,12 +301,12 @@ impl Rehearsal {
 fn check_release_size(bytes: usize, rehearsed: &mut Rehearsed) {
     let told = |verdict| {
         format!(
-            "the release {verdict} too large for Helm's own Secret, which holds {SECRET_BYTES} bytes: its objects take {bytes} there, and the chart's files come on top"
+            "the release {verdict} too large for Helm's own Secret, which holds {DATA_BYTES} bytes: its objects take {bytes} there, and the chart's files come on top"
         )
     };
-    if bytes > SECRET_BYTES {
+    if bytes > DATA_BYTES {
         rehearsed.problems.push(told("is"));
-    } else if 2 * bytes > SECRET_BYTES {
+    } else if 2 * bytes > DATA_BYTES {
         rehearsed.warnings.push(told("may be"));
     }
 }

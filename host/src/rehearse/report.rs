@@ -11,6 +11,10 @@ use windlass_core::text::count;
 use crate::rehearse::operation::Operation;
 use crate::sweep::findings::Swept;
 
+/// The lines of the longest diff that is printed whole, and those that are printed of a longer one.
+const LONG_DIFF: usize = 60;
+const DIFF_HEAD: usize = 10;
+
 /// The result of a [`Rehearsal`](crate::Rehearsal). It prints as what concerns the whole chart, and a last line with
 /// the verdict. Secrets are redacted, but escape the text before it meets a terminal.
 #[derive(Debug, Serialize)]
@@ -28,11 +32,16 @@ pub struct Rehearsed {
     pub problems: Vec<String>,
     /// What may be wrong with it.
     pub warnings: Vec<String>,
+    /// The objects that were deleted because the chart no longer has them, each as `Kind namespace/name`.
+    pub pruned: Vec<String>,
+    /// Whether an upgrade was played as the retry of a failed install.
+    pub retried: bool,
     /// Whether Helm would have stopped before the end.
     pub stopped: bool,
 }
 
-/// One hook, or one windlass Job that is no hook. It prints as a heading, with all that it did below.
+/// One hook, or one windlass Job that is no hook. It prints as a heading, with all that it did below. A long
+/// diff is summed up, unless it is printed with `{:#}`.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -90,6 +99,15 @@ impl RehearsedHook {
 
 impl Display for Rehearsed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.retried {
+            writeln!(
+                f,
+                "no revision has been deployed, so this upgrade retries the install, with the hook files of an install"
+            )?;
+        }
+        for object in &self.pruned {
+            paragraph(f, 0, format_args!("pruned {object}"))?;
+        }
         for warning in &self.warnings {
             paragraph(f, 0, format_args!("warning: {warning}"))?;
         }
@@ -112,7 +130,10 @@ impl Display for Rehearsed {
         if self.stopped {
             f.write_str("; it stops there, and nothing later runs")?;
         }
-        writeln!(f)
+        writeln!(
+            f,
+            ". This is a model's verdict; `windlass test --real` asks Helm and a real apiserver"
+        )
     }
 }
 
@@ -121,7 +142,8 @@ impl Display for RehearsedHook {
         let phase = self.phase.as_deref().unwrap_or("with the release");
         let heading = format!("{phase}: {} ({})", self.object, self.source);
         writeln!(f, "{}", heading.replace('\n', "\\n"))?;
-        for line in self.events.iter().filter_map(told) {
+        let is_whole = f.alternate();
+        for line in self.events.iter().filter_map(|event| told(event, is_whole)) {
             paragraph(f, 2, line.trim_end())?;
         }
         let lists = [
@@ -145,7 +167,7 @@ impl Display for RehearsedHook {
     }
 }
 
-fn told(event: &Event) -> Option<String> {
+fn told(event: &Event, is_whole: bool) -> Option<String> {
     Some(match event {
         Event::Migration { number, about, .. } => format!("migration {number}: {about}"),
         Event::Info { message, .. } => format!("log: {message}"),
@@ -156,9 +178,23 @@ fn told(event: &Event) -> Option<String> {
             object,
             diff,
             ..
-        } => format!("{change} {object}\n{diff}"),
+        } => match is_whole || diff.lines().count() <= LONG_DIFF {
+            true => format!("{change} {object}\n{diff}"),
+            false => format!("{change} {object}\n{}", summed_up(diff)),
+        },
         _ => return None,
     })
+}
+
+fn summed_up(diff: &str) -> String {
+    let head: Vec<&str> = diff.lines().take(DIFF_HEAD).collect();
+    let rest = || diff.lines().skip(DIFF_HEAD);
+    let [added, removed] = ['+', '-'].map(|sign| rest().filter(|it| it.starts_with(sign)).count());
+    format!(
+        "{}\n… and {} more lines, {added} added and {removed} removed; -v prints them",
+        head.join("\n"),
+        rest().count()
+    )
 }
 
 /// Further lines are indented below the first, so that no text of a chart's or a guest's can pass for a line of ours.

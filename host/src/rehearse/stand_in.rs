@@ -1,5 +1,6 @@
 //! The cluster that a rehearsal plays on. It keeps what each hook writes, for the next one to find.
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -9,7 +10,6 @@ use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::rule::Rule;
 use windlass_contract::scope::Scope;
-use windlass_contract::write::Write;
 use windlass_core::backend::{Asked, Backend, Reply};
 use windlass_core::bounds::{Bounds, LONGEST};
 use windlass_core::error::Error;
@@ -21,9 +21,6 @@ use windlass_kube::dry_run::DryRun;
 use windlass_kube::halt::Halt;
 use windlass_kube::server::Server;
 use windlass_kube::transport::Connection;
-
-/// What Kubernetes lets a Secret or a ConfigMap hold.
-pub const SECRET_BYTES: usize = 1024 * 1024;
 
 pub struct StandIn {
     objects: Objects,
@@ -87,6 +84,14 @@ impl StandIn {
         }
     }
 
+    /// All the objects that pass a test, unless the cluster is live.
+    pub fn matching(&self, is_wanted: impl Fn(&Value) -> bool) -> Option<Vec<Value>> {
+        self.with_objects(|objects| {
+            let wanted = objects.store.peek_at_all().filter(|it| is_wanted(it));
+            wanted.map(Cow::into_owned).collect()
+        })
+    }
+
     pub fn is_live(&self) -> bool {
         matches!(self.objects, Objects::Live(_))
     }
@@ -100,9 +105,6 @@ impl StandIn {
     }
 
     pub async fn reply(&self, effect: &Effect) -> Reply {
-        if let Some(Err(refusal)) = effect.as_write().map(check_size) {
-            return Reply::to(effect, Err(refusal));
-        }
         match &self.objects {
             Objects::Memory(objects) => {
                 let assumed = &mut locked(&self.assumed);
@@ -162,25 +164,4 @@ impl StandIn {
     pub fn take_assumed(&self) -> Vec<String> {
         std::mem::take(&mut locked(&self.assumed))
     }
-}
-
-fn check_size(write: &Write) -> EffectResult<()> {
-    let (encoded, plain) = match &*write.to.resource {
-        "secrets" => ("data", "stringData"),
-        "configmaps" => ("binaryData", "data"),
-        _ => return Ok(()),
-    };
-    let body = write.action.body().unwrap_or(&Value::Null);
-    let texts = |field: &str| {
-        let values = body[field].as_object().into_iter().flatten();
-        values.filter_map(|(_, value)| value.as_str())
-    };
-    let decoded = texts(encoded).map(|text| text.trim_end_matches('=').len() * 3 / 4);
-    let bytes: usize = decoded.chain(texts(plain).map(str::len)).sum();
-    if bytes > SECRET_BYTES {
-        return Err(Reason::Invalid.because(format_args!(
-            "it is too large: its data take {bytes} bytes, and it can hold {SECRET_BYTES}"
-        )));
-    }
-    Ok(())
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use windlass_contract::effect::Effect;
-use windlass_contract::error::Reason;
+use windlass_contract::error::{EffectError, Reason};
 use windlass_contract::scope::Scope;
 use windlass_contract::selector::FieldSelector;
 use windlass_core::backend::{Asked, Backend, HeldLease, Reply};
@@ -105,11 +105,8 @@ impl Backend for Sparing {
     async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
         let mut narrowed = match asked.effect {
             Effect::Write(write) if self.is_own(&write.to) => {
-                return self.refuse(
-                    asked,
-                    Reason::Denied
-                        .because("a hook never changes its own Job, Secret, account or RBAC"),
-                );
+                let cause = "a hook never changes its own Job, Secret, account or RBAC";
+                return Ok(Reply::to(asked.effect, Err(Reason::Denied.because(cause))));
             }
             Effect::List { .. } | Effect::Wait(_) => asked.effect.clone(),
             _ => return self.cluster.perform(asked).await,
@@ -129,6 +126,10 @@ impl Backend for Sparing {
                 ..asked
             })
             .await
+    }
+
+    fn refuse(&self, asked: Asked<'_>, refusal: EffectError) -> Result<Reply, Error> {
+        self.cluster.refuse(asked, refusal)
     }
 
     async fn connect(&self) -> Result<(), Error> {

@@ -18,6 +18,11 @@ pub trait Host: Default + Send + 'static {
     /// Whether the run is over, so that the guest should only wind up.
     fn has_stopped(&self) -> bool;
 
+    /// The memory limit of a container that the guest is to be held to, in place of this process's own.
+    fn container_memory(&self) -> Option<usize> {
+        None
+    }
+
     fn report(&mut self, note: Note);
 
     fn read_file(&mut self, path: &str) -> Result<String, String>;

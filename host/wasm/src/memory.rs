@@ -19,12 +19,13 @@ static CONTAINER_LIMIT: LazyLock<Option<usize>> = LazyLock::new(|| {
     LIMIT_FILES.into_iter().find_map(read)
 });
 
-/// Refuses a guest so many bytes, in words that name the limit.
-pub fn check(bytes: usize) -> Result<(), String> {
+/// Refuses a guest so many bytes, in words that name the limit. `container` is the limit of one that this process
+/// stands in for.
+pub fn check(bytes: usize, container: Option<usize>) -> Result<(), String> {
     if bytes <= LEAST {
         return Ok(());
     }
-    check_within(*CONTAINER_LIMIT, bytes)
+    check_within(container.or(*CONTAINER_LIMIT), bytes)
 }
 
 fn check_within(container: Option<usize>, bytes: usize) -> Result<(), String> {

@@ -3,6 +3,7 @@
 use wasmtime::{ResourceLimiter, StoreContextMut, Trap, ensure};
 use windlass_contract::limits;
 
+use crate::host::Host;
 use crate::memory;
 
 /// The fuel that the host's work is charged as, for each call and for each byte of it.
@@ -53,7 +54,7 @@ pub fn charge<H>(store: &mut StoreContextMut<'_, State<H>>, bytes: usize) -> was
     store.set_fuel(left)
 }
 
-impl<H: Send> ResourceLimiter for State<H> {
+impl<H: Host> ResourceLimiter for State<H> {
     fn memory_growing(
         &mut self,
         current: usize,
@@ -61,7 +62,7 @@ impl<H: Send> ResourceLimiter for State<H> {
         _: Option<usize>,
     ) -> wasmtime::Result<bool> {
         self.memory = self.memory.saturating_add(desired - current);
-        memory::check(self.memory).map_err(wasmtime::Error::msg)?;
+        memory::check(self.memory, self.host.container_memory()).map_err(wasmtime::Error::msg)?;
         Ok(true)
     }
 
