@@ -485,7 +485,9 @@ fn the_library_derives_the_rbac_that_windlass_rbac_does() {
     for_any(prop::collection::vec(any_step(), 1..6), |steps| {
         chart.file(
             "hooks/main.yaml",
-            windlass::to_yaml_documents(&[json!({"phases": ["test"], "steps": steps})]),
+            windlass::to_yaml_documents(&[
+                json!({"phases": ["test"], "record": false, "steps": steps}),
+            ]),
         );
         let printed = steps_command("rbac", json!(steps))
             .words("--release demo")
@@ -502,7 +504,9 @@ fn the_rules_that_rbac_prints_give_a_hook_file_the_same_rights() {
         .exits(0)
         .says("optional: true")
         .stdout;
-    let chart = Chart::with_hook(format!("guest: platform\nfrom: 51\nto: 56\n{rules}"));
+    let chart = Chart::with_hook(format!(
+        "guest: platform\nfrom: 51\nto: 56\nrecord: false\n{rules}"
+    ));
     let objects = chart.render("-n cozy-system");
     assert_eq!(
         rights(&objects),

@@ -18,7 +18,9 @@ fn contents(lab: &Lab) -> Vec<String> {
         .dump()
         .into_values()
         .filter(|object| object["metadata"]["namespace"] == "shop");
+    // No garbage collector runs here, to take the records with their anchor.
     in_shop
+        .filter(|object| object["metadata"]["ownerReferences"].is_null())
         .map(|object| lab::title(&object))
         .filter(|title| !title.contains("sh.helm.release"))
         .collect()

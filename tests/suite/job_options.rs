@@ -121,9 +121,14 @@ fn the_printed_hook_file_serves_any_release_as_job_would() {
             .exits(0)
             .stdout,
     );
-    let rules = &of_kind(&from_chart, "Role")["rules"];
-    assert_eq!(rules, &of_kind(&from_job, "Role")["rules"]);
-    assert!(rules.to_string().contains("123-datastore-config"));
+    // The two hooks have other names, and so have their records.
+    let [rules, of_job] = [from_chart, from_job].map(|objects| {
+        let role = of_kind(&objects, "Role");
+        let name = role["metadata"]["name"].as_str().unwrap();
+        role["rules"].to_string().replace(name, "HOOK")
+    });
+    assert_eq!(rules, of_job);
+    assert!(rules.contains("123-datastore-config"));
 
     job_command(teardown).exits(2).says("needs --release");
 }

@@ -22,7 +22,7 @@ use crate::keep::notice::notice;
 use crate::keep::record::Record;
 use crate::keep::shelf::Shelf;
 
-/// How long after its start a Job's first write waits for a RoleBinding that does not count yet. An account that will
+/// How long after its start a Job's first write, or its end, waits for a RoleBinding that does not count yet. An account that will
 /// never have the right loses this much time.
 const RIGHTS_ARRIVE_WITHIN: Duration = Duration::from_secs(3);
 const PAUSE: Duration = Duration::from_millis(250);
@@ -81,8 +81,9 @@ impl Keeper {
         *locked(&self.refused) = is_refused.then_some(progress);
     }
 
-    pub async fn before_a_write(&self) {
-        let await_rights = || async {
+    /// Tries once more to enter a run that was refused at its start.
+    pub async fn await_rights(&self) {
+        let try_again = || async {
             loop {
                 let Some(progress) = locked(&self.refused).take() else {
                     return;
@@ -95,7 +96,7 @@ impl Keeper {
                 sleep(PAUSE).await;
             }
         };
-        self.second_try.get_or_init(await_rights).await;
+        self.second_try.get_or_init(try_again).await;
     }
 
     /// Whether the run would not be kept if it ended well now.
@@ -113,6 +114,7 @@ impl Keeper {
 
     /// Stores how the run has ended, and leaves its Event. Returns what to warn of.
     pub async fn close(&self, (entry, recording): Progress) -> Vec<String> {
+        self.await_rights().await;
         let matters = !entry.is_clean() || self.foreign().is_touched;
         let stored = self.change(|runs, lacks_anchor| {
             if matters || !lacks_anchor {

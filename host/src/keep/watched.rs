@@ -58,7 +58,7 @@ impl Backend for Watched {
     async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
         let write = asked.effect.as_write();
         if write.is_some() {
-            self.keeper.before_a_write().await;
+            self.keeper.await_rights().await;
         }
         if !self.keeper.may_drop_the_run() {
             return self.cluster.perform(asked).await;

@@ -208,3 +208,30 @@ fn an_installer_asks_what_is_pending_keeps_its_run_and_finds_it() {
     assert!(fs::read_to_string(&file).unwrap().contains("c0001"));
     windlass(format!("test {file}")).exits(0);
 }
+
+#[test]
+fn the_frozen_records_of_format_1_open_whole() {
+    let (lab, folder) = (without_anchor(), root().join("tests/released/record-1"));
+    client("sha256sum", "--check --quiet SHA256SUMS")
+        .within(&folder)
+        .exits(0);
+    lab.create_all(items(&yaml_file(folder.join("secrets.json"))[0]));
+    let (found, frozen) = (runs(&lab), yaml_file(folder.join("runs.jsonl")));
+    assert_eq!(found.len(), frozen.len());
+    let told = [
+        "the run was killed",
+        "missing.wasm",
+        "set storageClass first",
+        "patch ConfigMap shop/web",
+    ];
+    for ((run, frozen), text) in found.iter().zip(&frozen).zip(told) {
+        assert!(windlass_core::object::contains(run, frozen), "{run}");
+        let id = run["id"].as_str().unwrap();
+        history(&lab, &format!("-n shop {id}"))
+            .exits(0)
+            .says(text)
+            .hides("damaged");
+    }
+    keep_in(&lab, "demo-migrate-record").hides("warning");
+    assert_eq!(runs(&lab)[1..], found);
+}

@@ -1,6 +1,7 @@
 //! What a record holds, and what keeping it may cost a run.
 
 use std::fs;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -155,16 +156,44 @@ fn a_record_that_cannot_be_stored_is_a_warning_and_changes_no_verdict() {
 }
 
 #[test]
+fn a_job_is_kept_though_its_role_counts_late() {
+    let lab = with_anchor();
+    let refused = AtomicUsize::new(0);
+    let proxy = Proxy::start(&lab, move |request| {
+        match request.resource == "secrets" && refused.fetch_add(1, Relaxed) == 0 {
+            true => Fate::Refuse(403),
+            false => Fate::Forward,
+        }
+    });
+    let run = kept(json!([set("a", "2")])).words("--job demo-tidy");
+    run.on(&proxy.kubeconfig).exits(0).hides("warning");
+    let writes = proxy.requests().into_iter().filter(|it| it.writes());
+    assert_eq!(
+        Vec::from_iter(writes.map(|it| it.resource)),
+        ["secrets", "configmaps", "secrets"]
+    );
+}
+
+#[test]
+fn a_job_that_cannot_tell_its_turn_is_kept_as_failed() {
+    let lab = with_anchor();
+    let proxy = Proxy::start(&lab, |request| match request.is("patch", "configmaps") {
+        true => Fate::Refuse(403),
+        false => Fate::Forward,
+    });
+    let run = || kept(json!([look()])).words("--once shop/anchor");
+    run().on(&proxy.kubeconfig).exits(1);
+    run().on(lab.kubeconfig()).exits(0);
+    assert_eq!(statuses(&lab), ["done", "failed"]);
+}
+
+#[test]
 fn a_lost_reply_enters_a_run_once() {
     let lab = with_anchor();
-    let lost = std::sync::atomic::AtomicUsize::new(0);
+    let lost = AtomicUsize::new(0);
     let proxy = Proxy::start(&lab, move |request| {
         let is_store = request.is("patch", "secrets");
-        match is_store
-            && lost
-                .fetch_add(1, std::sync::atomic::Ordering::Relaxed)
-                .is_multiple_of(2)
-        {
+        match is_store && lost.fetch_add(1, Relaxed).is_multiple_of(2) {
             true => Fate::Lose,
             false => Fate::Forward,
         }

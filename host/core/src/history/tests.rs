@@ -20,7 +20,7 @@ use crate::record::source::Source;
 use crate::record::story::Story;
 use crate::record::tape::Tape;
 
-/// A run of so many writes. Each takes about 60 bytes, however well the rest is compressed.
+/// A run of so many writes. Each takes about 50 bytes, however well the rest is compressed.
 fn recording(writes: usize, budget: usize, outcome: Outcome) -> Vec<u8> {
     let guest = GuestStamp {
         name: "shop".into(),
@@ -123,7 +123,7 @@ fn the_last_failure_and_the_last_run_that_was_cut_off_outlive_five_others() {
 #[test]
 fn older_recordings_make_room_and_the_newest_and_the_last_failure_stay_whole() {
     use RunStatus::{Done, Failed};
-    let large = recording(7000, LARGEST_RECORDING, Outcome::default());
+    let large = recording(8000, LARGEST_RECORDING, Outcome::default());
     assert!(large.len() > LARGEST_RECORDING / 8 * 7, "{}", large.len());
     let runs = Runs::read(&after(&[Failed, Done, Done], &large)).unwrap();
     let recordings = runs
