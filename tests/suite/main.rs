@@ -47,6 +47,7 @@ mod requests;
 mod sandbox;
 mod schemas;
 mod script;
+mod script_check;
 mod script_examples;
 mod script_language;
 mod script_ledger;

@@ -75,7 +75,7 @@ impl Fault {
     }
 }
 
-fn place(span: &FileSpan) -> String {
+pub fn place(span: &FileSpan) -> String {
     format!("{}:{}", span.filename(), span.resolve_span().begin.line + 1)
 }
 

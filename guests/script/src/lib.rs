@@ -12,6 +12,7 @@
 
 mod arguments;
 mod callback;
+mod check;
 mod context;
 mod convert;
 mod difference;

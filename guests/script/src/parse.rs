@@ -11,7 +11,7 @@ use starlark::syntax::{AstModule, Dialect};
 use crate::error::{Result, fault};
 use crate::formats;
 
-const DIALECT: Dialect = Dialect {
+pub const DIALECT: Dialect = Dialect {
     enable_f_strings: true,
     enable_keyword_only_arguments: true,
     enable_top_level_stmt: true,

@@ -3,12 +3,15 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
+use std::sync::LazyLock;
 
 use starlark::environment::{FrozenModule, Globals, Module};
 use starlark::eval::FileLoader;
 use starlark::values::{OwnedFrozenValue, Value};
 use windlass_sdk::{Failure, Input, read_file};
 
+use crate::check::known::KNOWN;
+use crate::check::script::check;
 use crate::context::Context;
 use crate::convert::to_json;
 use crate::error::{Fault, Result, fault};
@@ -60,6 +63,13 @@ impl Program {
         Ok(Self { context, main })
     }
 
+    /// Looks for mistakes in all that was loaded, also where no run may come.
+    pub fn check(&self, script: &Script) -> windlass_sdk::Result {
+        let source = read_file(&script.path).map_err(Failure::Usage)?;
+        check(&script.path, source, &self.context)
+            .map_err(|error| Failure::usage(Fault::of(&error)))
+    }
+
     /// Calls `main()` for its effects.
     pub fn run(self) -> windlass_sdk::Result {
         self.call(|_| Ok(()))
@@ -99,6 +109,7 @@ pub fn warm_up() {
     modules
         .evaluate("warm_up.star", source)
         .expect("the script is fixed and valid");
+    LazyLock::force(&KNOWN);
 }
 
 struct Modules<'a> {

@@ -118,6 +118,18 @@ pub fn migrations(input: &Input) -> Result<BTreeMap<u32, Script>> {
     Ok(scripts)
 }
 
+/// The script of one migration. Reading them all for each would take time by the square of their number.
+pub fn migration(number: u32, input: &Input) -> Result<Script> {
+    let written = Written::read(input)?;
+    let mut listed = written.migrations.iter().flatten();
+    let found = listed
+        .find(|migration| migration.number == number)
+        .ok_or_else(|| Failure::usage(format!("`migrations` has no number {number}")))?;
+    written
+        .script(&found.script, &found.allow, input)
+        .map_err(refuse)
+}
+
 impl Written {
     fn read(input: &Input) -> Result<Self> {
         // The last of two keys would count without a word, and might widen a rule.

@@ -30,22 +30,16 @@ pub fn list_migrations(input: &Input) -> Result<BTreeMap<u32, String>> {
 }
 
 pub fn migration_needs(number: u32, input: &Input) -> Result<Needs> {
-    Ok(needs_of(migration(number, input)?, input)?.requires(feature::LEDGER_OPTIONS))
+    Ok(needs_of(settings::migration(number, input)?, input)?.requires(feature::LEDGER_OPTIONS))
 }
 
 pub fn migrate(number: u32, input: &Input) -> Result {
-    Program::load(&migration(number, input)?, input)?.run()
+    Program::load(&settings::migration(number, input)?, input)?.run()
 }
 
-fn migration(number: u32, input: &Input) -> Result<Script> {
-    settings::migrations(input)?
-        .remove(&number)
-        .ok_or_else(|| Failure::usage(format!("`migrations` has no number {number}")))
-}
-
-/// Loading the script checks it, and makes its files part of the task's input.
+/// Loading the script makes its files part of the task's input. It is checked here alone, as a sweep runs it many times.
 fn needs_of(script: Script, input: &Input) -> Result<Needs> {
-    Program::load(&script, input)?;
+    Program::load(&script, input)?.check(&script)?;
     let needs = Needs::new()
         .reads_values(settings::KEYS)
         .requires(feature::BRIEF_WAITS)

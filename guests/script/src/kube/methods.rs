@@ -8,6 +8,7 @@
 use std::fmt::{self, Display};
 
 use allocative::Allocative;
+use starlark::docs::DocType;
 use starlark::environment::{GlobalsBuilder, Methods, MethodsBuilder};
 use starlark::eval::Evaluator;
 use starlark::values::none::NoneType;
@@ -41,6 +42,11 @@ impl Display for Kube {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
     }
+}
+
+/// The methods, as their definitions describe them.
+pub fn documentation() -> DocType {
+    DocType::from_starlark_value::<Kube>()
 }
 
 #[starlark_module]

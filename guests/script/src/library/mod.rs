@@ -16,7 +16,7 @@ use windlass_sdk::Input;
 use crate::kube;
 
 /// The names that are the same in every run. They are slow to make, so `prepare` has that done when the guest is built.
-static FUNCTIONS: LazyLock<Globals> = LazyLock::new(|| {
+pub static FUNCTIONS: LazyLock<Globals> = LazyLock::new(|| {
     let extensions = [
         LibraryExtension::Json,
         LibraryExtension::SetType,
