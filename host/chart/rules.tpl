@@ -24,10 +24,24 @@ cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`
     {{- /* Steps create only by an apply. */ -}}
     {{- $rule := dict "verbs" $written.verbs "isApplied" (hasKey $.hook.written "steps") -}}
     {{- if hasKey $written "subresource" -}}
-      {{- include "windlass/check-choice" (list $at "subresource" $written.subresource (list "status" "scale" "finalizers")) -}}
+      {{- include "windlass/check-choice" (list $at "subresource" $written.subresource (list "status" "scale" "finalizers" "proxy")) -}}
     {{- end -}}
     {{- include "windlass/read-reach" (dict "hook" $.hook "at" $at "written" $written "into" $rule) -}}
+    {{- if eq (toString $rule.subresource) "proxy" -}}
+      {{- include "windlass/check-proxy-rule" (dict "at" $at "rule" $rule) -}}
+    {{- end -}}
     {{- $_ := set $.hook "rules" (append $.hook.rules $rule) -}}
+  {{- end -}}
+{{- end -}}
+
+{{/* RBAC takes a port for a part of the name, so a right to the Service's name alone would allow no probe. */}}
+{{- define "windlass/check-proxy-rule" -}}
+  {{- if or (ne .rule.resource "services") (without .rule.verbs "get") -}}
+    {{- fail (printf "%s: `subresource: proxy` takes `resource: services` and `verbs: [get]`" .at) -}}
+  {{- end -}}
+  {{- range $name := .rule.names -}}
+    {{- $words := "NAME:PORT or https:NAME:PORT, since RBAC names a Service's proxy with its port" -}}
+    {{- include "windlass/check-pattern" (list $.at "name" $name `^(https:)?[-a-z0-9]+:[-a-z0-9]+$` $words) -}}
   {{- end -}}
 {{- end -}}
 
@@ -35,7 +49,7 @@ cluster), `names` (empty for all), and perhaps `subresource`, `mayLackNamespace`
 {{- define "windlass/read-reach" -}}
   {{- $written := .written -}}
   {{- $home := .hook.namespace -}}
-  {{- include "windlass/check-pattern" (list .at "resource" $written.resource `^(\*|[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$` "`plural.group` in lower case, or `plural` for the core group") -}}
+  {{- include "windlass/check-pattern" (list .at "resource" $written.resource `^(\*|(\*\.)?[a-z0-9]([-.a-z0-9]*[a-z0-9])?)$` "`plural.group` in lower case, or `plural` for the core group") -}}
   {{- range $key := list "clusterWide" "optional" -}}
     {{- if hasKey $written $key -}}
       {{- include "windlass/check-kind" (list $.at $key (get $written $key) "bool") -}}

@@ -12,6 +12,7 @@
     "restart" $target
     "wait" (concat $target (list "until" "timeout"))
     "apply" (list "files" "force")
+    "probe" (list "service" "port" "path" "namespace" "scheme" "status" "contains" "timeout")
   -}}
   {{- $verbs := keys $keys | sortAlpha -}}
   {{- range $index, $step := .written.steps -}}
@@ -24,8 +25,10 @@
     {{- if eq $verb "apply" -}}
       {{- include "windlass/check-filled-list" (list $at "files" $body.files) -}}
       {{- range $path := $body.files -}}
-        {{- include "windlass/add-file" (list $ $at "files" $path) -}}
+        {{- include "windlass/add-applied-files" (dict "hook" $ "at" $at "path" $path) -}}
       {{- end -}}
+    {{- else if eq $verb "probe" -}}
+      {{- include "windlass/read-probe" (dict "hook" $ "at" $at "body" $body) -}}
     {{- else -}}
       {{- include "windlass/read-target" (dict "hook" $ "at" $at "verb" $verb "body" $body) -}}
     {{- end -}}
@@ -62,6 +65,61 @@
   {{- end -}}
 {{- end -}}
 
+{{/* Adds the file at `path`, or those that it matches. The wildcards are those of `glob.rs` in the contract. */}}
+{{- define "windlass/add-applied-files" -}}
+  {{- include "windlass/check-text" (list .at "files" .path) -}}
+  {{- $paths := list .path -}}
+  {{- if regexMatch `[*?]` .path -}}
+    {{- $pattern := trimPrefix "./" .path | regexQuoteMeta | replace `\*\*/` `(.*/)?` | replace `\*\*` `.*` | replace `\*` `[^/]*` | replace `\?` `[^/]` -}}
+    {{- $paths = list -}}
+    {{- range $path, $_ := .hook.chart.Files -}}
+      {{- if regexMatch (printf "^%s$" $pattern) $path -}}
+        {{- $paths = append $paths $path -}}
+      {{- end -}}
+    {{- end -}}
+    {{- if not $paths -}}
+      {{- fail (printf "%s: `files` has %q, which matches no file of the chart" .at .path) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- range $path := $paths -}}
+    {{- include "windlass/add-file" (list $.hook $.at "files" $path) -}}
+  {{- end -}}
+{{- end -}}
+
+{{/* Checks a probe's `body`, and adds its rule to the hook. RBAC sees the scheme and the port as parts of the name. */}}
+{{- define "windlass/read-probe" -}}
+  {{- $body := include "windlass/fill-placeholders" (list .hook .body) | fromJson -}}
+  {{- $label := `[a-z0-9]([-a-z0-9]*[a-z0-9])?` -}}
+  {{- include "windlass/check-pattern" (list .at "service" $body.service (printf "^%s$" $label) "the name of a Service") -}}
+  {{- $port := trimAll `"` (toJson $body.port) -}}
+  {{- $isNumber := regexMatch `^[0-9]+$` $port -}}
+  {{- $isInRange := or (not $isNumber) (and (regexMatch `^[1-9][0-9]{0,4}$` $port) (lt (atoi $port) 65536)) -}}
+  {{- if not (and (or $isNumber (kindIs "string" $body.port)) (regexMatch (printf "^%s$" $label) $port) $isInRange) -}}
+    {{- fail (printf "%s: `port` must be the number of one of the Service's ports, or its name" .at) -}}
+  {{- end -}}
+  {{- if hasKey $body "scheme" -}}
+    {{- include "windlass/check-choice" (list .at "scheme" $body.scheme (list "http" "https")) -}}
+  {{- end -}}
+  {{- if hasKey $body "path" -}}
+    {{- include "windlass/check-pattern" (list .at "path" $body.path `^/` "a path that begins with `/`") -}}
+  {{- end -}}
+  {{- if hasKey $body "contains" -}}
+    {{- include "windlass/check-text" (list .at "contains" $body.contains) -}}
+  {{- end -}}
+  {{- if and (hasKey $body "status") (not (regexMatch `^([2-5][0-9]{2}|\[[2-5][0-9]{2}(,[2-5][0-9]{2})*\])$` (toJson $body.status))) -}}
+    {{- fail (printf "%s: `status` must be an HTTP status from 200 to 599, or a list of them" .at) -}}
+  {{- end -}}
+
+  {{- $name := printf "%s%s:%s" (ternary "https:" "" (eq (toString $body.scheme) "https")) $body.service $port -}}
+  {{- $written := merge (dict "resource" "services" "subresource" "proxy" "name" $name) (pick $body "namespace") -}}
+  {{- if hasKey $body "namespace" -}}
+    {{- include "windlass/check-text" (list .at "namespace" $body.namespace) -}}
+  {{- end -}}
+  {{- $rule := dict "verbs" (list "get") -}}
+  {{- include "windlass/read-reach" (dict "hook" .hook "at" .at "written" $written "into" $rule) -}}
+  {{- $_ := set .hook "rules" (append .hook.rules $rule) -}}
+{{- end -}}
+
 {{/* Checks the target in a step's `body`, and adds the step's rules to the hook. */}}
 {{- define "windlass/read-target" -}}
   {{- $body := .body -}}
@@ -70,7 +128,7 @@
   {{- if ne (len (compact (list $isNamed $isSelected $body.all))) 1 -}}
     {{- fail (printf "%s: it must have exactly one of `name`, `selector` or `fieldSelector`, and `all: true`" .at) -}}
   {{- end -}}
-  {{- if eq (toString $body.resource) "*" -}}
+  {{- if hasPrefix "*" (toString $body.resource) -}}
     {{- fail (printf "%s: `resource` must name one resource" .at) -}}
   {{- end -}}
   {{- if hasKey $body "fieldSelector" -}}

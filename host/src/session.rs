@@ -10,7 +10,9 @@ use futures::{StreamExt, TryStreamExt, stream};
 use windlass_contract::answer::Answer;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectError, EffectResult};
+use windlass_contract::probe::Probe;
 use windlass_contract::task::Failure;
+use windlass_contract::wait::Wait;
 use windlass_core::backend::{Asked, Backend, Reply};
 use windlass_core::bounds::Bounds;
 use windlass_core::error::Error;
@@ -185,10 +187,14 @@ impl Session {
         is_look: bool,
     ) -> Result<EffectResult<Answer>, Error> {
         let (id, redacted) = self.log().intend(effect, is_look)?;
-        if let (Effect::Wait(wait), Ok(())) = (effect, &verdict) {
+        if let (
+            Effect::Wait(Wait { timeout_ms, .. }) | Effect::Probe(Probe { timeout_ms, .. }),
+            Ok(()),
+        ) = (effect, &verdict)
+        {
             self.emit(Event::waiting(
                 effect.to_string(),
-                self.bounds.wait(wait.timeout_ms).as_secs(),
+                self.bounds.wait(*timeout_ms).as_secs(),
             ));
         }
         let redact = |other: &Effect| self.log().journal.redactor.effect(other).into_owned();

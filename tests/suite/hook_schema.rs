@@ -35,7 +35,7 @@ fn the_schema_has_the_keys_that_the_library_knows() {
             "{phases: [], steps: [], allow: [{unknown: 1}]}".into(),
         ),
     ];
-    for verb in ["delete", "patch", "restart", "wait", "apply"] {
+    for verb in ["delete", "patch", "restart", "wait", "apply", "probe"] {
         places.push((
             &step[verb]["properties"],
             format!("{{phases: [], steps: [{{{verb}: {{unknown: 1}}}}]}}"),
@@ -70,6 +70,7 @@ fn the_schema_takes_the_hooks_that_the_library_takes() {
     let delete = steps(json!({"delete": {"resource": "pods", "all": true}}));
     let named = steps(json!({"patch": {"resource": "pods", "name": "a", "merge": {}}}));
     let wait = steps(json!({"wait": {"resource": "pods", "name": "a", "until": "absent"}}));
+    let probe = steps(json!({"probe": {"service": "web", "port": 80}}));
     let rule = json!({"resource": "pods", "verbs": ["get"]});
     let script = json!({"phases": [], "script": "a.star", "allow": [rule]});
     let migrations =
@@ -159,6 +160,21 @@ fn the_schema_takes_the_hooks_that_the_library_takes() {
             json!({"key": "a"}),
             json!({"secret": "a"}),
         ),
+        (
+            &probe,
+            "/steps/0/probe",
+            "port",
+            json!(65_536),
+            json!("http"),
+        ),
+        (
+            &probe,
+            "/steps/0/probe",
+            "status",
+            json!([]),
+            json!([200, 429]),
+        ),
+        (&probe, "/steps/0/probe", "path", json!("a"), json!("/a?b")),
         (&script, "/allow/0", "verbs", json!("get"), json!(["*"])),
         (
             &script,

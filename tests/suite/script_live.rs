@@ -14,7 +14,7 @@ use crate::script::Script;
 
 const A: &str = "/api/v1/namespaces/shop/configmaps/a";
 
-fn secret(lab: &Lab, name: &str, key: &str) -> String {
+pub fn secret(lab: &Lab, name: &str, key: &str) -> String {
     let secret = lab.get(&format!("/api/v1/namespaces/shop/secrets/{name}"));
     String::from_utf8(
         BASE64_STANDARD

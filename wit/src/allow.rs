@@ -54,8 +54,8 @@ fn parse_rule(written: &Value, release_namespace: &str) -> Result<Rule, String> 
     let resource = text(
         written,
         "resource",
-        "`plural.group` in lower case",
-        |text| text == "*" || is_subdomain(text),
+        "`plural.group` in lower case, or `*.group`",
+        |text| text == "*" || is_subdomain(text.strip_prefix("*.").unwrap_or(text)),
     )?;
     let namespace = text(written, "namespace", "a namespace", is_namespace)?;
     let namespaces = match (namespace, flag(written, "clusterWide")?) {
@@ -69,10 +69,20 @@ fn parse_rule(written: &Value, release_namespace: &str) -> Result<Rule, String> 
         Some(name) if name == "status" => Some(Subresource::Status),
         Some(name) if name == "scale" => Some(Subresource::Scale),
         Some(name) if name == "finalizers" => Some(Subresource::Finalizers),
-        Some(_) => return Err("`subresource` must be `status`, `scale` or `finalizers`".into()),
+        Some(name) if name == "proxy" => Some(Subresource::Proxy),
+        Some(_) => {
+            return Err("`subresource` must be `status`, `scale`, `finalizers` or `proxy`".into());
+        }
     };
+    let verbs = verbs(written, subresource)?;
+    // The proxy of a node runs commands, and no effect but a probe has a use for any.
+    if subresource == Some(Subresource::Proxy)
+        && (resource.as_deref() != Some("services") || verbs != [Verb::Get])
+    {
+        return Err("`subresource: proxy` takes `resource: services` and `verbs: [get]`".into());
+    }
     Ok(Rule {
-        verbs: verbs(written, subresource)?,
+        verbs,
         resource: Some(resource.ok_or("`resource` is missing")?),
         subresource,
         namespaces,
@@ -180,6 +190,29 @@ mod tests {
             with("clusterWide", json!(true)).unwrap()[0].to_string(),
             "get secrets"
         );
+    }
+
+    #[test]
+    fn a_rule_can_be_for_one_whole_group() {
+        let rule = with("resource", json!("*.shop.example.org"))
+            .unwrap()
+            .remove(0);
+        assert!(rule.is_for("tills.shop.example.org"));
+        assert!(!rule.is_for("tills.old.shop.example.org") && !rule.is_for("secrets"));
+        for wrong in ["*.", "*.*", "a*.example.org"] {
+            with("resource", json!(wrong)).unwrap_err();
+        }
+    }
+
+    #[test]
+    fn a_proxy_is_only_a_services_and_only_read() {
+        let rule = |resource, verb| {
+            let rule = json!({"resource": resource, "subresource": "proxy", "verbs": [verb]});
+            parse(&json!([rule]), "shop")
+        };
+        rule("services", "get").unwrap();
+        rule("nodes", "get").unwrap_err();
+        rule("services", "*").unwrap_err();
     }
 
     #[test]

@@ -8,7 +8,8 @@ use crate::effect::Effect;
 use crate::error::EffectError;
 use crate::local::{Local, Time};
 use crate::names::{in_group, split_group};
-use crate::tls::Certificate;
+use crate::probe::Response;
+use crate::tls::{Certificate, Contents};
 use crate::wait::TargetState;
 
 /// The answer to an effect. Its JSON form has no tag, since the effect says which variant it is.
@@ -28,14 +29,20 @@ pub enum Answer {
     Page(Page),
     /// For `write`: the object's type and metadata, and for a deletion, only its type and name.
     Receipt(Value),
+    /// For `dryRun`: the type and name of an object that the server would take, and has not stored.
+    Accepted(Value),
+    /// For `probe`.
+    Response(Response),
     /// For `wait`: the state of each target, in order.
     Targets(Vec<TargetState>),
     /// For `now`, and for `sleep`, when it has ended.
     Time(Time),
-    /// For `randomText`.
+    /// For `randomText`, `randomBytes` and `nameSuffix`.
     Text(String),
     /// For `certificate`.
     Certificate(Certificate),
+    /// For `inspect`.
+    Contents(Contents),
 }
 
 /// A resource that a cluster serves, at one version.
@@ -104,11 +111,16 @@ impl Answer {
             Effect::Get(_) => Value::deserialize(json).map(Self::Object),
             Effect::List { .. } => Page::deserialize(json).map(Self::Page),
             Effect::Write(_) => Value::deserialize(json).map(Self::Receipt),
+            Effect::DryRun(_) => Value::deserialize(json).map(Self::Accepted),
+            Effect::Probe(_) => Response::deserialize(json).map(Self::Response),
             Effect::Wait(_) => Vec::deserialize(json).map(Self::Targets),
             Effect::Local(Local::Now | Local::Sleep { .. }) => {
                 Time::deserialize(json).map(Self::Time)
             }
-            Effect::Local(Local::RandomText { .. }) => String::deserialize(json).map(Self::Text),
+            Effect::Local(
+                Local::RandomText { .. } | Local::RandomBytes { .. } | Local::NameSuffix,
+            ) => String::deserialize(json).map(Self::Text),
+            Effect::Local(Local::Inspect(_)) => Contents::deserialize(json).map(Self::Contents),
             Effect::Local(Local::Certificate(_)) => {
                 Certificate::deserialize(json).map(Self::Certificate)
             }
@@ -123,7 +135,10 @@ impl Answer {
             | Self::Field(_)
             | Self::Time(_)
             | Self::Text(_)
-            | Self::Certificate(_) => Vec::new(),
+            | Self::Certificate(_)
+            | Self::Contents(_)
+            | Self::Accepted(_)
+            | Self::Response(_) => Vec::new(),
             Self::Object(object) | Self::Receipt(object) => vec![std::slice::from_ref(object)],
             Self::Page(page) => vec![&page.items],
             Self::Targets(states) => states
@@ -141,7 +156,10 @@ impl Answer {
             | Self::Field(_)
             | Self::Time(_)
             | Self::Text(_)
-            | Self::Certificate(_) => Vec::new(),
+            | Self::Certificate(_)
+            | Self::Contents(_)
+            | Self::Accepted(_)
+            | Self::Response(_) => Vec::new(),
             Self::Object(object) | Self::Receipt(object) => vec![std::slice::from_mut(object)],
             Self::Page(page) => vec![&mut page.items],
             Self::Targets(states) => states

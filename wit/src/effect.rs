@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::local::Local;
+use crate::probe::Probe;
 use crate::rule::Verb;
 use crate::scope::Scope;
 use crate::wait::Wait;
@@ -53,6 +54,10 @@ pub enum Effect {
     },
     /// Changes one object.
     Write(Write),
+    /// Asks whether the server would take a creation. It stores nothing, so this is no write.
+    DryRun(Write),
+    /// Waits for a Service to answer a GET.
+    Probe(Probe),
     /// Waits for objects to go, to arrive or to pass tests.
     Wait(Wait),
     /// Asks for the time, a pause, a random text or a certificate.
@@ -100,6 +105,8 @@ pub enum Secrecy {
     InObjects,
     /// In what the host makes for it, and in the key that it signs with.
     InWhatIsMade,
+    /// Within the texts that it gives and gets, which are otherwise open.
+    InTexts,
 }
 
 impl Effect {
@@ -130,6 +137,15 @@ impl Effect {
                 is_repeatable: write.is_repeatable(),
                 secrecy: Secrecy::InObjects,
             },
+            Self::DryRun(write) => Profile {
+                suits_a_helper: false,
+                ..profile_of_read(verbs_of(write), &write.to)
+            },
+            Self::Probe(probe) => Profile {
+                suits_a_helper: false,
+                secrecy: Secrecy::InTexts,
+                ..profile_of_read(&[Verb::Get], &probe.of)
+            },
             Self::Wait(_) => Profile {
                 permit: Permit::Rules {
                     verbs: &[Verb::Watch],
@@ -148,8 +164,11 @@ impl Effect {
                 suits_a_helper: !matches!(local, Local::Sleep { .. }),
                 is_repeatable: true,
                 secrecy: match local {
-                    Local::Now | Local::Sleep { .. } => Secrecy::Nowhere,
-                    Local::RandomText { .. } | Local::Certificate(_) => Secrecy::InWhatIsMade,
+                    Local::Now | Local::Sleep { .. } | Local::NameSuffix => Secrecy::Nowhere,
+                    Local::RandomText { .. }
+                    | Local::RandomBytes { .. }
+                    | Local::Certificate(_) => Secrecy::InWhatIsMade,
+                    Local::Inspect(_) => Secrecy::InTexts,
                 },
             },
         }
@@ -165,6 +184,8 @@ impl Effect {
             Self::Get(_) => "get",
             Self::List { .. } => "list",
             Self::Write(write) => write.action.verb(),
+            Self::DryRun(_) => "dry-run",
+            Self::Probe(_) => "probe",
             Self::Wait(_) => "wait",
             Self::Local(local) => local.verb(),
         }
@@ -190,6 +211,14 @@ impl Effect {
         }
     }
 
+    /// The write that it puts to the server, even if only as a dry run. Both take the same rights.
+    pub fn submitted(&self) -> Option<&Write> {
+        match self {
+            Self::Write(write) | Self::DryRun(write) => Some(write),
+            _ => None,
+        }
+    }
+
     /// The scopes that it names: none, one, or one for each target of a wait. For what permits it, see its
     /// [`profile`](Self::profile).
     pub fn scopes(&self) -> Vec<&Scope> {
@@ -199,7 +228,8 @@ impl Effect {
             | Self::DiscoverField { of: scope, .. }
             | Self::Get(scope)
             | Self::List { of: scope, .. } => vec![scope],
-            Self::Write(write) => vec![&write.to],
+            Self::Write(write) | Self::DryRun(write) => vec![&write.to],
+            Self::Probe(probe) => vec![&probe.of],
             Self::Wait(wait) => wait.targets.iter().map(|target| &target.of).collect(),
         }
     }
@@ -241,6 +271,8 @@ impl Display for Effect {
                 write!(f, "{} {scope}", self.verb())
             }
             Self::Write(write) => write!(f, "{} {}", self.verb(), write.to),
+            Self::DryRun(write) => write!(f, "{} {}, as a dry run", write.action.verb(), write.to),
+            Self::Probe(probe) => probe.fmt(f),
             Self::Wait(wait) => match wait.targets.as_slice() {
                 [] => f.write_str("wait for nothing"),
                 [only] => write!(f, "wait for {}", only.of),

@@ -31,6 +31,21 @@ pub const KEEP_MANAGED_FIELDS: &str = "keepManagedFields";
 /// A wait's `brief`.
 pub const BRIEF_WAITS: &str = "briefWaits";
 
+/// The effect `probe`.
+pub const PROBE: &str = "probe";
+
+/// The effect `dryRun`.
+pub const DRY_RUN: &str = "dryRun";
+
+/// The local effect `inspect`, and a certificate's `algorithm` and `usages`.
+pub const CERTIFICATE_OPTIONS: &str = "certificateOptions";
+
+/// The local effects `randomBytes` and `nameSuffix`, and a random text's `alphabet`.
+pub const RANDOM_OPTIONS: &str = "randomOptions";
+
+/// [Listing](crate::glob::LISTING) the granted files that fit a glob.
+pub const FILE_GLOBS: &str = "fileGlobs";
+
 /// All that this version of the contract offers: each kind of effect, by its key, and the features above.
 pub const ALL: &[&str] = &[
     "discover",
@@ -41,11 +56,16 @@ pub const ALL: &[&str] = &[
     "list",
     "write",
     "wait",
+    PROBE,
+    DRY_RUN,
     LOCAL,
     BRIEF_WAITS,
+    CERTIFICATE_OPTIONS,
+    FILE_GLOBS,
     KEEP,
     KEEP_MANAGED_FIELDS,
     LEDGER_OPTIONS,
+    RANDOM_OPTIONS,
     ROLLED_OUT,
     UNCERTAIN_WRITES,
 ];

@@ -40,8 +40,12 @@ pub const TEXT: usize = 16 * MIB;
 pub const DUMP: usize = 64 * MIB;
 /// One line of a recording.
 pub const RECORDED_LINE: usize = 64 * MIB;
-/// A random text, in characters.
+/// The body with which a Service answers a probe.
+pub const PROBED_BODY: usize = MIB;
+/// A random text, in characters, and random bytes.
 pub const RANDOM_TEXT: usize = 4096;
+/// The characters that a random text is drawn from.
+pub const ALPHABET: usize = 256;
 /// The DNS names and addresses of one certificate.
 pub const CERTIFICATE_NAMES: usize = 100;
 /// How long a certificate may be valid, in days.

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use crate::tls::CertificateRequest;
+use crate::tls::{CertificateRequest, Inspection};
 
 /// What a guest cannot do for itself, since it has no clock and no randomness.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -18,13 +18,25 @@ pub enum Local {
         /// For how many milliseconds.
         ms: u64,
     },
-    /// Asks for random letters and digits, which are a secret.
+    /// Asks for random characters, which are a secret.
     RandomText {
         /// How many.
         length: usize,
+        /// The characters to draw from, each as likely as any other. By default, letters and digits.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        alphabet: Option<String>,
     },
+    /// Asks for random bytes in base64, which are a secret.
+    RandomBytes {
+        /// How many.
+        length: usize,
+    },
+    /// Asks for five characters such as a server appends to a `generateName`. They are no secret.
+    NameSuffix,
     /// Asks for a new key, which is a secret, and a certificate for it.
     Certificate(CertificateRequest),
+    /// Asks what a certificate says. The host reads it, so that a replay can do without one that is redacted.
+    Inspect(Inspection),
 }
 
 /// A moment.
@@ -52,7 +64,8 @@ impl Local {
         match self {
             Self::Now => "now",
             Self::Sleep { .. } => "sleep",
-            Self::RandomText { .. } => "random",
+            Self::RandomText { .. } | Self::RandomBytes { .. } | Self::NameSuffix => "random",
+            Self::Inspect(_) => "inspect",
             Self::Certificate(_) => "certificate",
         }
     }
@@ -63,7 +76,10 @@ impl Display for Local {
         match self {
             Self::Now => f.write_str("read the time"),
             Self::Sleep { ms } => write!(f, "sleep for {ms} ms"),
-            Self::RandomText { length } => write!(f, "make a random text of length {length}"),
+            Self::RandomText { length, .. } => write!(f, "make a random text of length {length}"),
+            Self::RandomBytes { length } => write!(f, "make {length} random bytes"),
+            Self::NameSuffix => f.write_str("make a name"),
+            Self::Inspect(_) => f.write_str("read a certificate"),
             Self::Certificate(request) => write!(f, "make a certificate for {}", request.name),
         }
     }

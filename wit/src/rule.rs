@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 
 use crate::json::is_false;
+use crate::names::split_group;
 use crate::scope::{Scope, Subresource};
 
 /// What a rule allows.
@@ -35,7 +36,7 @@ pub enum Verb {
 pub struct Rule {
     /// What it allows.
     pub verbs: Vec<Verb>,
-    /// The resource, as `plural.group`, or `*` for any.
+    /// The resource, as `plural.group`; `*.group` for any of a group, or `*` for any at all.
     pub resource: Option<String>,
     /// `Kind.group`, in place of the resource. The namespaces then count only if the kind is namespaced.
     pub kind: Option<String>,
@@ -72,6 +73,13 @@ impl Rule {
             metadata_only: scope.metadata_only,
             optional: false,
         }
+    }
+
+    /// Whether its `resource` is this one, or stands for it.
+    pub fn is_for(&self, resource: &str) -> bool {
+        self.resource.as_deref().is_some_and(|own| {
+            own == "*" || own == resource || own.strip_prefix("*.") == Some(split_group(resource).1)
+        })
     }
 }
 

@@ -55,6 +55,8 @@ pub enum Subresource {
     Scale,
     /// The right to make an object that blocks this one's deletion. Only a rule can name it, since it has no URL.
     Finalizers,
+    /// What a Service serves. Only a rule and a probe can name it.
+    Proxy,
 }
 
 impl Scope {
@@ -127,6 +129,7 @@ impl Subresource {
             Self::Status => "status",
             Self::Scale => "scale",
             Self::Finalizers => "finalizers",
+            Self::Proxy => "proxy",
         }
     }
 

@@ -59,10 +59,7 @@ impl Context {
             |given: &[String], own: &str| given.is_empty() || given.iter().any(|it| it == own);
         self.rules.iter().any(|rule| {
             rule.verbs.contains(&Verb::Patch)
-                && rule
-                    .resource
-                    .as_deref()
-                    .is_some_and(|it| it == resource || it == "*")
+                && rule.is_for(resource)
                 && admits(&rule.namespaces, object.namespace().unwrap_or_default())
                 && admits(&rule.names, object.name())
                 && (rule.subresource, &rule.labels, &rule.fields) == (None, &None, &None)

@@ -44,6 +44,11 @@ fn needs_of(script: Script, input: &Input) -> Result<Needs> {
         .reads_values(settings::KEYS)
         .requires(feature::BRIEF_WAITS)
         .requires(feature::LOCAL)
+        .requires(feature::CERTIFICATE_OPTIONS)
+        .requires(feature::RANDOM_OPTIONS)
+        .requires(feature::PROBE)
+        .requires(feature::DRY_RUN)
+        .requires(feature::DISCOVER_FIELD)
         .requires(feature::DISCOVER_GROUP)
         .requires(feature::ROLLED_OUT);
     Ok(script.allow.into_iter().fold(needs, Needs::allow_rule))

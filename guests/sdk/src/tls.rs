@@ -1,5 +1,5 @@
 //! Keys and certificates. A task that makes them [`requires`](crate::Needs::requires)
-//! [`feature::LOCAL`](crate::feature).
+//! [`feature::LOCAL`](crate::feature), and for [`inspect`], an algorithm or usages, `CERTIFICATE_OPTIONS`.
 //!
 //! ```no_run
 //! use windlass_sdk::tls::Request;
@@ -11,8 +11,8 @@
 
 use windlass_contract::effect::Effect;
 use windlass_contract::local::Local;
-pub use windlass_contract::tls::Certificate;
-use windlass_contract::tls::CertificateRequest;
+pub use windlass_contract::tls::{Algorithm, Certificate, Contents, Usage};
+use windlass_contract::tls::{CertificateRequest, Inspection};
 
 use crate::error::{Error, Result};
 use crate::host::perform;
@@ -35,6 +35,8 @@ impl Request {
             dns_names: Vec::new(),
             ips: Vec::new(),
             signed_by: None,
+            algorithm: None,
+            usages: None,
         })
     }
 
@@ -48,10 +50,12 @@ impl Request {
             dns_names,
             ips: Vec::new(),
             signed_by: Some(authority.clone()),
+            algorithm: None,
+            usages: None,
         })
     }
 
-    /// Valid for so many days, and not for 3,650.
+    /// Valid for so many days, and not for 3,650. It ends with its authority at the latest.
     pub fn days(mut self, days: u32) -> Self {
         self.0.days = days;
         self
@@ -66,10 +70,36 @@ impl Request {
         self
     }
 
+    /// With this common name.
+    pub fn name(mut self, name: &str) -> Self {
+        self.0.name = name.to_owned();
+        self
+    }
+
+    /// With a key of this kind.
+    pub fn algorithm(mut self, algorithm: Algorithm) -> Self {
+        self.0.algorithm = Some(algorithm);
+        self
+    }
+
+    /// Only for these ends of a connection. One that is only for clients needs no DNS name.
+    pub fn usages(mut self, usages: &[Usage]) -> Self {
+        self.0.usages = Some(usages.to_vec());
+        self
+    }
+
     /// Has the host make them. It keeps the key out of logs and recordings.
     pub fn issue(self) -> Result<Certificate, Error> {
         perform(Effect::Local(Local::Certificate(self.0)))
     }
+}
+
+/// What the first certificate of a text in PEM says, and whether any in the text `authorities` has signed it.
+pub fn inspect(pem: &str, authorities: Option<&str>) -> Result<Contents, Error> {
+    perform(Effect::Local(Local::Inspect(Inspection {
+        cert: pem.to_owned(),
+        authorities: authorities.map(str::to_owned),
+    })))
 }
 
 fn owned(texts: &[impl AsRef<str>]) -> Vec<String> {

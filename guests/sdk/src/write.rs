@@ -168,6 +168,12 @@ impl Write {
         self.answered(perform(self.effect()))
     }
 
+    /// Asks whether the server would take this creation, and returns the object's type and name. Nothing is stored. A
+    /// task that asks [`requires`](crate::Needs::requires) [`feature::DRY_RUN`](crate::feature).
+    pub fn dry_run(&self) -> Result<Object, Error> {
+        self.answered(perform(Effect::DryRun(self.clone().into())))
+    }
+
     pub(crate) fn has_precondition(&self) -> bool {
         self.request.uid.is_some() || self.version.current().is_some()
     }

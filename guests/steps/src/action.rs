@@ -8,7 +8,7 @@ use crate::target::Target;
 
 /// What a step does. It prints as the step's name, which holds no patch and no object's data.
 pub trait Action: Display {
-    /// The objects that it is about, unless it takes them from files.
+    /// The objects that it is about, unless it takes them from files, or is a probe.
     fn target(&self) -> Option<&Target> {
         None
     }

@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Display};
 
+use windlass_contract::glob::is_glob;
 use windlass_contract::object::{unlisted, with_last_line_ended};
 use windlass_sdk::discovery::api_of_kind;
 use windlass_sdk::prelude::*;
-use windlass_sdk::{Api, parse_yaml, read_file, send_all};
+use windlass_sdk::{Api, feature, files_matching, parse_yaml, read_file, send_all};
 
 use crate::action::Action;
 use crate::node::Node;
@@ -29,7 +30,7 @@ impl Apply {
         let paths = files.each(Node::text)?;
         Ok(Self {
             paths,
-            manifests: files.each(read)?.into_iter().flatten().collect(),
+            manifests: files.each(read_all)?.into_iter().flatten().collect(),
             force,
         })
     }
@@ -44,6 +45,9 @@ impl Action for Apply {
                 &manifest.namespace,
                 &manifest.name,
             );
+        }
+        if self.paths.iter().any(|path| is_glob(path)) {
+            needs = needs.requires(feature::FILE_GLOBS);
         }
         needs.applies_whole_objects()
     }
@@ -88,11 +92,29 @@ impl Display for Apply {
     }
 }
 
-fn read(file: &Node) -> Result<Vec<Manifest>> {
-    let path = file.text()?;
+/// The objects of the file that an item names, or of those that it matches, in the order of their paths.
+fn read_all(file: &Node) -> Result<Vec<Manifest>> {
+    let written = file.text()?;
+    if !is_glob(&written) {
+        return read(file, &written);
+    }
+    let refuse = |complaint: &str| file.refuse(format!("is {written}, {complaint}"));
+    let paths = files_matching(&written)
+        .map_err(|why| refuse(&format!("whose matches cannot be read: {why}")))?;
+    if paths.is_empty() {
+        return Err(refuse("which matches no file within --files"));
+    }
+    let mut manifests = Vec::new();
+    for path in paths {
+        manifests.extend(read(file, &path)?);
+    }
+    Ok(manifests)
+}
+
+fn read(file: &Node, path: &str) -> Result<Vec<Manifest>> {
     let namespace = release_namespace(file)?;
     let refuse = |complaint: String| file.refuse(format!("names {path}, {complaint}"));
-    let text = read_file(&path)
+    let text = read_file(path)
         .map_err(|why| refuse(format!("which cannot be read from --files: {why}")))?;
     let documents = parse_yaml(&with_last_line_ended(text))
         .map_err(|why| refuse(format!("which is not YAML or JSON: {why}")))?;

@@ -3,10 +3,9 @@
 use windlass_contract::json::pointer;
 use windlass_contract::object::LAST_APPLIED;
 use windlass_contract::test::Test;
-use windlass_sdk::{Result, Value};
+use windlass_sdk::{Result, Value, spelling};
 
 use crate::node::Node;
-use crate::spelling;
 
 #[derive(Default)]
 pub struct Filter(Vec<FieldTest>);

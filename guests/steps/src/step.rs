@@ -8,6 +8,7 @@ use crate::delete::Delete;
 use crate::fields;
 use crate::node::{Node, refuse};
 use crate::patch::Merge;
+use crate::probe;
 use crate::restart::Restart;
 use crate::wait::Await;
 
@@ -41,13 +42,14 @@ impl Step {
     }
 
     fn parse(node: &Node, number: usize) -> Result<Self> {
-        const VERBS: &[&str] = &["delete", "patch", "restart", "wait", "apply"];
+        const VERBS: &[&str] = &["delete", "patch", "restart", "wait", "apply", "probe"];
         node.expect_keys(&[VERBS, &["onFailure"]])?;
         let action: Box<dyn Action> = match node.one_of(VERBS)? {
             ("delete", body) => Box::new(Delete::parse(&body)?),
             ("patch", body) => Box::new(Merge::parse(&body)?),
             ("restart", body) => Box::new(Restart::parse(&body)?),
             ("wait", body) => Box::new(Await::parse(&body)?),
+            ("probe", body) => Box::new(probe::parse(&body)?),
             (_, body) => Box::new(Apply::parse(&body)?),
         };
         let policies = [("fail", OnFailure::Fail), ("warn", OnFailure::Warn)];
@@ -107,8 +109,8 @@ pub fn run(input: &Input) -> Result {
     steps.iter().try_for_each(Step::run)
 }
 
-/// Each step checks its own fields. This keeps a misspelt one from stopping the list halfway. It ends at an `apply`,
-/// which has no target, and may bring a CRD that changes a schema.
+/// Each step checks its own fields. This keeps a misspelt one from stopping the list halfway. It ends at a step with
+/// no target: an `apply` may bring a CRD that changes a schema, and a `probe` may wait for the operator that does.
 fn check_schemas_ahead(steps: &[Step]) -> Result {
     for step in steps {
         let Some(target) = step.action.target() else {

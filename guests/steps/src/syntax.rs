@@ -3,7 +3,7 @@
 use windlass_contract::names::{
     is_api_version, is_dns_label, is_namespace, is_object_name, is_subdomain,
 };
-use windlass_contract::slips;
+use windlass_contract::{probe, slips};
 
 /// A rule for a string, and the words for it.
 pub struct Syntax {
@@ -45,6 +45,21 @@ pub const NAMESPACE: Syntax = Syntax {
 pub const NAME: Syntax = Syntax {
     accepts: |text| is_object_name(text) && is_object_name(text.trim()),
     expected: "a name that holds no `/` or `%`, and is not `.` or `..`",
+};
+
+pub const SERVICE: Syntax = Syntax {
+    accepts: is_dns_label,
+    expected: "the name of a Service",
+};
+
+pub const PORT: Syntax = Syntax {
+    accepts: probe::is_port,
+    expected: probe::PORT,
+};
+
+pub const PATH: Syntax = Syntax {
+    accepts: probe::is_path,
+    expected: probe::PATH,
 };
 
 pub const LABEL_SELECTOR: Syntax = Syntax {

@@ -294,7 +294,7 @@ fn a_wrong_set_of_keys_is_refused() {
         (json!(null), " must be a map, not null"),
         (
             json!({"onFailure": "warn"}),
-            " must have exactly one of `delete`, `patch`, `restart`, `wait` or `apply`",
+            " must have exactly one of `delete`, `patch`, `restart`, `wait`, `apply` or `probe`",
         ),
         (
             json!({"delete": pods(), "wait": pods()}),

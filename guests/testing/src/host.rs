@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::EffectResult;
+use windlass_contract::glob;
 use windlass_contract::task::Note;
 use windlass_core::grant::guard::Guard;
 use windlass_core::store::snapshot::Snapshot;
@@ -49,6 +50,10 @@ impl Host for TestHost {
     }
 
     fn read_file(&self, path: &str) -> Result<String, String> {
+        if let Some(pattern) = path.strip_prefix(glob::LISTING) {
+            let matching = self.files.keys().filter(|it| glob::matches(pattern, it));
+            return Ok(json!(Vec::from_iter(matching)).to_string());
+        }
         self.files
             .get(path)
             .cloned()

@@ -3,6 +3,7 @@
 //! Names are validated before the grant is asked, so a `/` or `?` in one cannot reach an object
 //! outside the grant.
 
+use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use serde_json::Value;
@@ -12,9 +13,10 @@ use windlass_contract::local::Local;
 use windlass_contract::names::{
     is_api_version, is_dns_label, is_namespace, is_object_name, is_subdomain,
 };
+use windlass_contract::probe::{self, Probe};
 use windlass_contract::scope::{Scope, Subresource};
 use windlass_contract::selector::{FieldSelector, LabelSelector};
-use windlass_contract::tls::CertificateRequest;
+use windlass_contract::tls::{CertificateRequest, Usage};
 use windlass_contract::write::{Action, Write};
 
 use crate::object;
@@ -24,19 +26,25 @@ type Check = Result<(), String>;
 pub fn check_effect(effect: &Effect) -> Check {
     for scope in effect.scopes() {
         check_scope(scope)?;
+        let is_proxy = scope.subresource == Some(Subresource::Proxy);
+        require(is_proxy == matches!(effect, Effect::Probe(_)), || {
+            "a probe, and nothing else, names the subresource `proxy`".into()
+        })?;
     }
     match effect {
         Effect::Discover(_)
         | Effect::DiscoverField { .. }
-        | Effect::Local(Local::Now | Local::Sleep { .. }) => Ok(()),
+        | Effect::Local(Local::Now | Local::Sleep { .. } | Local::NameSuffix | Local::Inspect(_)) => {
+            Ok(())
+        }
         Effect::DiscoverGroup { group } => require(group.is_empty() || is_subdomain(group), || {
             format!("{group:?} is no API group")
         }),
-        Effect::Local(Local::RandomText { length }) => {
-            require((1..=limits::RANDOM_TEXT).contains(length), || {
-                format!("the length must be from 1 to {}", limits::RANDOM_TEXT)
-            })
+        Effect::Local(Local::RandomText { length, alphabet }) => {
+            check_random_length(*length)?;
+            alphabet.as_deref().map_or(Ok(()), check_alphabet)
         }
+        Effect::Local(Local::RandomBytes { length }) => check_random_length(*length),
         Effect::Local(Local::Certificate(request)) => check_certificate(request),
         Effect::DiscoverKind { api_version, kind } => {
             require(is_api_version(api_version), || {
@@ -46,6 +54,13 @@ pub fn check_effect(effect: &Effect) -> Check {
         }
         Effect::Get(scope) => check_one_object(scope),
         Effect::Write(write) => check_write(write),
+        Effect::DryRun(write) => {
+            require(matches!(write.action, Action::Create(_)), || {
+                "only a creation can be a dry run".into()
+            })?;
+            check_write(write)
+        }
+        Effect::Probe(probe) => check_probe(probe),
         Effect::List { .. } | Effect::Wait(_) => {
             let are_whole = effect
                 .scopes()
@@ -145,13 +160,52 @@ fn check_identity(to: &Scope, body: &Value) -> Check {
     Ok(())
 }
 
+fn check_probe(probe: &Probe) -> Check {
+    check_one_object(&probe.of)?;
+    let is_of_a_port =
+        probe.of.resource == "services" && probe.of.namespace.is_some() && probe.port().is_some();
+    require(is_of_a_port, || {
+        "it must name one of the `services` of a namespace, as NAME:PORT or https:NAME:PORT".into()
+    })?;
+    require(probe::is_path(&probe.path), || {
+        format!("its path must be {}", probe::PATH)
+    })?;
+    let is_status = |status: &u16| probe::is_status((*status).into());
+    require(probe.statuses.iter().all(is_status), || {
+        format!("each status must be {}", probe::STATUS)
+    })
+}
+
+fn check_random_length(length: usize) -> Check {
+    require((1..=limits::RANDOM_TEXT).contains(&length), || {
+        format!("the length must be from 1 to {}", limits::RANDOM_TEXT)
+    })
+}
+
+fn check_alphabet(alphabet: &str) -> Check {
+    let distinct = BTreeSet::from_iter(alphabet.chars()).len();
+    require((2..=limits::ALPHABET).contains(&distinct), || {
+        format!(
+            "the alphabet must have from 2 to {} different characters",
+            limits::ALPHABET
+        )
+    })
+}
+
 fn check_certificate(request: &CertificateRequest) -> Check {
     require(
         (1..=limits::CERTIFICATE_DAYS).contains(&request.days),
         || format!("the days must be from 1 to {}", limits::CERTIFICATE_DAYS),
     )?;
     let names = request.dns_names.len() + request.ips.len();
-    require(names > 0 || request.is_authority, || {
+    require(
+        request
+            .usages
+            .as_ref()
+            .is_none_or(|usages| !usages.is_empty()),
+        || "it has no usage".into(),
+    )?;
+    require(names > 0 || !request.is_for(Usage::Server), || {
         "it has no DNS name and no address".into()
     })?;
     require(names <= limits::CERTIFICATE_NAMES, || {

@@ -21,6 +21,7 @@ use windlass_core::object::CRDS;
 use windlass_core::resource::Resource;
 use windlass_core::store::catalog::{Catalog, check_not_deleted};
 use windlass_core::store::change::Change;
+use windlass_core::store::definitions::Definitions;
 use windlass_core::store::key::Key;
 use windlass_core::store::objects::Store;
 use windlass_core::store::schema::Schema;
@@ -112,6 +113,11 @@ impl DryRun {
                 .await
                 .map(Answer::Page),
             Effect::Write(write) => self.write(write).await.map(Answer::Receipt),
+            Effect::DryRun(write) => self.try_write(write).await.map(Answer::Accepted),
+            Effect::Probe(probe) if locked(&self.written).store.was_written() => {
+                Ok(Answer::Response(probe.awaited()))
+            }
+            Effect::Probe(probe) => self.server.probe(probe).await.map(Answer::Response),
             Effect::Wait(wait) if locked(&self.written).store.was_written() => {
                 self.assume(wait).await.map(Answer::Targets)
             }
@@ -175,6 +181,20 @@ impl DryRun {
     }
 
     async fn write(&self, write: &Write) -> EffectResult<Value> {
+        let (api, definitions) = self.prepare(write).await?;
+        let store = &mut locked(&self.written).store;
+        store.write_with(&api, write, definitions.as_deref())
+    }
+
+    /// The server's own dry run takes the right to write, and would not see what this run has written.
+    async fn try_write(&self, write: &Write) -> EffectResult<Value> {
+        let (api, definitions) = self.prepare(write).await?;
+        let store = &locked(&self.written).store;
+        store.dry_run(&api, write, definitions.as_deref())
+    }
+
+    /// Copies the object of a write into the store, and finds the schemas to check it by.
+    async fn prepare(&self, write: &Write) -> EffectResult<(Resource, Option<Arc<Definitions>>)> {
         let Served { api, is_live } = self.served(&write.to).await?;
         let original = if is_live && !self.answers_for(&write.to) {
             match self.server.get(&api, &write.to.whole()).await {
@@ -198,9 +218,7 @@ impl DryRun {
             });
             written.originals.insert(key, original);
         }
-        written
-            .store
-            .write_with(&api, write, definitions.as_deref())
+        Ok((api, definitions))
     }
 
     /// What a write sets off cannot be known, so after the first one every wait counts as met.

@@ -4,8 +4,8 @@
 //! - `request` builds what is sent, and `failure` says what a failed request means.
 //! - `transport` makes one exchange, and `sender` repeats it where that is safe.
 //! - `discovery` finds resources, and `server` reads their objects.
-//! - `send`, `handover` and `write` write them, `wait` watches them, and `lease` keeps runners
-//!   apart.
+//! - `send`, `handover` and `write` write them, `wait` watches them, `probe` asks a Service, and
+//!   `lease` keeps runners apart.
 //! - `live` and `dry_run` are the two back ends that all this makes up. `direct` serves the records of runs.
 //!
 //! Programs use the `windlass` crate.
@@ -24,6 +24,7 @@ mod lease;
 pub mod live;
 mod local;
 mod page_sizes;
+mod probe;
 mod progress;
 mod published;
 mod request;

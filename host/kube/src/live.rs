@@ -62,6 +62,11 @@ impl LiveCluster {
                 let api = server.discovery.api(&write.to).await?;
                 server.write(&api, write).await.map(Answer::Receipt)
             }
+            Effect::DryRun(write) => {
+                let api = server.discovery.api(&write.to).await?;
+                server.dry_run(&api, write).await.map(Answer::Accepted)
+            }
+            Effect::Probe(probe) => server.probe(probe).await.map(Answer::Response),
             Effect::Wait(wait) => server.wait(wait).await.map(Answer::Targets),
         }
     }

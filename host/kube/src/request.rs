@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use http::Method;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Map, Value, json};
 use windlass_contract::json::items;
 use windlass_contract::limits;
 use windlass_contract::names::split_group;
+use windlass_contract::probe::Probe;
 use windlass_contract::scope::Scope;
 use windlass_contract::write::{Action, Write};
 use windlass_core::object;
@@ -22,6 +23,17 @@ const METADATA_LIST: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+/// What a URL cannot hold. A probe's path keeps its own escapes and its query.
+const PROBED_PATH: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'<')
+    .add(b'>')
+    .add(b'^')
+    .add(b'`')
+    .add(b'{')
+    .add(b'|')
+    .add(b'}');
 
 pub struct Request {
     pub method: Method,
@@ -88,6 +100,26 @@ impl Request {
         Self {
             url: selecting(api, scope, &query),
             ..Self::get(api, scope)
+        }
+    }
+
+    /// A creation has a query already.
+    pub fn dry_run(api: &Resource, create: &Write) -> Self {
+        let request = Self::write(api, create);
+        Self {
+            url: format!("{}&dryRun=All", request.url),
+            writes: false,
+            ..request
+        }
+    }
+
+    pub fn probe(probe: &Probe) -> Self {
+        let services = Resource::new("services", "v1", "Service", true);
+        let path = utf8_percent_encode(&probe.path, PROBED_PATH);
+        Self {
+            accept: "*/*",
+            largest_reply: limits::PROBED_BODY,
+            ..Self::read(format!("{}{path}", object_path(&services, &probe.of)))
         }
     }
 

@@ -105,9 +105,7 @@ impl Sender {
                 Err(cause) => cause,
             };
             uncertain |= request.writes && cause.leaves_doubt();
-            let awaits_rights = self.bounds.awaits_rights
-                && cause.lacks_rights()
-                && self.began.elapsed() < RIGHTS_ARRIVE_WITHIN;
+            let awaits_rights = self.awaits_rights(&cause);
             if !cause.may_pass() && !awaits_rights {
                 self.outage.end();
                 return Err(RequestFailure { cause, uncertain });
@@ -149,6 +147,13 @@ impl Sender {
                 sleep(delay).await;
             }
         }
+    }
+
+    /// Whether this may be the refusal of a RoleBinding that does not count yet.
+    pub fn awaits_rights(&self, cause: &Cause) -> bool {
+        self.bounds.awaits_rights
+            && cause.lacks_rights()
+            && self.began.elapsed() < RIGHTS_ARRIVE_WITHIN
     }
 
     /// The pause that the server asks for, up to the request timeout.

@@ -80,6 +80,28 @@ impl Transport {
 
     /// The body of a successful reply, still to be read.
     pub async fn open(&self, request: &Request) -> Result<Body, Cause> {
+        let reply = self.send(request).await?;
+        for header in reply.headers().get_all(WARNING) {
+            self.warnings.add_header(
+                &request.subject,
+                &String::from_utf8_lossy(header.as_bytes()),
+            );
+        }
+        if reply.status().is_success() {
+            Ok(reply.into_body())
+        } else {
+            Err(refusal(reply).await?)
+        }
+    }
+
+    /// The whole reply, whatever its status.
+    pub async fn fetch(&self, request: &Request) -> Result<Response<Bytes>, Cause> {
+        let (head, body) = self.send(request).await?.into_parts();
+        let body = read(body, request.largest_reply).await?;
+        Ok(Response::from_parts(head, body))
+    }
+
+    async fn send(&self, request: &Request) -> Result<Response<Body>, Cause> {
         let client = self.connection.clone().await;
         let client = client.map_err(|error| Cause::Unsent(root_cause(&*error)))?;
         let head = http::Request::builder()
@@ -99,17 +121,7 @@ impl Transport {
             request,
             format_args!("{} in {} ms", reply.status(), sent.elapsed().as_millis()),
         );
-        for header in reply.headers().get_all(WARNING) {
-            self.warnings.add_header(
-                &request.subject,
-                &String::from_utf8_lossy(header.as_bytes()),
-            );
-        }
-        if reply.status().is_success() {
-            Ok(reply.into_body())
-        } else {
-            Err(refusal(reply).await?)
-        }
+        Ok(reply)
     }
 }
 

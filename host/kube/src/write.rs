@@ -1,11 +1,13 @@
 //! A write effect, which may take several requests.
 
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::write::{Action, Write};
 use windlass_core::object::CRDS;
 use windlass_core::resource::Resource;
 
+use crate::request::Request;
 use crate::send::{ATTEMPTS, pinned_to};
 use crate::server::{Server, check_subresource};
 
@@ -28,6 +30,15 @@ impl Server {
                 .expect(write.to.name.as_deref().unwrap_or_default());
         }
         Ok(api.receipt(write, written))
+    }
+
+    /// Has the server validate and admit a write, and store nothing.
+    pub(crate) async fn dry_run(&self, api: &Resource, write: &Write) -> EffectResult<Value> {
+        api.check_write(write)?;
+        match self.sender.call(&Request::dry_run(api, write)).await {
+            Ok(IgnoredAny) => Ok(api.stub(&write.to)),
+            Err(failure) => Err(self.explain(failure, &write.to, Reason::NotFound).await),
+        }
     }
 
     /// A subresource ignores the uid in a body, and heeds the version. So the uid is tested first,

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::{Value, json};
 use windlass_contract::names::split_group;
 use windlass_contract::object::{ObjectExt, unlisted};
+use windlass_contract::probe::Port;
 use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::scope::Subresource;
 use windlass_contract::task::Note;
@@ -108,6 +109,7 @@ pub fn required(call: &Call, plan: &Plan, definitions: &Snapshot) -> Result<Vec<
     let known = [&definitions_in_files(plan)?, definitions];
     for rule in &mut rules {
         resolve_kind(rule, &known)?;
+        check_ports(rule)?;
     }
     rules.retain(|rule| rule.resource.is_some());
 
@@ -153,6 +155,21 @@ fn as_get(rule: &Rule) -> Rule {
     Rule {
         verbs: vec![Verb::Get],
         ..rule.clone()
+    }
+}
+
+/// RBAC takes a port for a part of the name, so a right to the Service's name alone would allow no probe.
+fn check_ports(rule: &Rule) -> Result<(), Error> {
+    let is_for_probes = rule.subresource == Some(Subresource::Proxy);
+    match rule
+        .names
+        .iter()
+        .find(|name| is_for_probes && Port::parse(name).is_none())
+    {
+        None => Ok(()),
+        Some(name) => Err(Error::Usage(format!(
+            "RBAC names a Service's proxy with its port; in the rule for {name:?}, write `name` as NAME:PORT or https:NAME:PORT"
+        ))),
     }
 }
 

@@ -1,11 +1,13 @@
 //! The files that a task may read.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
 use cap_std::fs::Dir;
-use windlass_contract::limits;
+use serde_json::json;
+use windlass_contract::{glob, limits};
 use windlass_core::compression::inflated;
 use windlass_core::error::Error;
 use windlass_core::text;
@@ -46,7 +48,11 @@ impl Files {
         &self.read
     }
 
+    /// A file's text, or the [listing](glob::LISTING) of a glob.
     pub fn read(&mut self, path: &str) -> Result<String, String> {
+        if let Some(pattern) = path.strip_prefix(glob::LISTING) {
+            return Ok(json!(self.matching(pattern)?).to_string());
+        }
         if let Some(text) = self.read.get(path) {
             return Ok(text.clone());
         }
@@ -55,6 +61,30 @@ impl Files {
             .map_err(|cause| format!("{path}: {cause}"))?;
         Arc::make_mut(&mut self.read).insert(path.to_owned(), text.clone());
         Ok(text)
+    }
+
+    /// Each match is read at once, so that a run and a replay find the same among the files that were read.
+    fn matching(&mut self, pattern: &str) -> Result<Vec<String>, String> {
+        if let Some(folder) = self.folder.clone().filter(|_| !self.sealed) {
+            let fixed = pattern.split(['*', '?']).next().unwrap_or_default();
+            let start = &fixed[..fixed.rfind('/').map_or(0, |slash| slash + 1)];
+            let depth = if pattern.contains("**") {
+                limits::DEPTH
+            } else {
+                pattern[start.len()..].matches('/').count()
+            };
+            let below = files_below(&folder, start, depth)
+                .map_err(|error| format!("{error}, in the folder of --files"))?;
+            for path in below.iter().filter(|path| glob::matches(pattern, path)) {
+                self.read(path)?;
+            }
+        }
+        let is_plain = |path: &str| path.split('/').all(|part| !matches!(part, "" | "." | ".."));
+        let paths = self.read.keys();
+        Ok(paths
+            .filter(|path| is_plain(path) && glob::matches(pattern, path))
+            .cloned()
+            .collect())
     }
 
     fn fetch(&self, path: &str) -> Result<String, String> {
@@ -94,4 +124,24 @@ impl Files {
         }
         Ok(text)
     }
+}
+
+/// The paths of the files in `start`, which is empty or ends in `/`, and so many folders down. A link to a folder is
+/// not followed, since it may lead in a circle.
+fn files_below(root: &Dir, start: &str, depth: usize) -> io::Result<Vec<String>> {
+    let entries = match root.read_dir(format!("./{start}")) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        entries => entries?,
+    };
+    let mut paths = Vec::new();
+    for entry in entries {
+        let entry = entry?;
+        let path = format!("{start}{}", entry.file_name().to_string_lossy());
+        if !root.is_dir(&path) {
+            paths.push(path);
+        } else if depth > 0 && entry.file_type()?.is_dir() {
+            paths.extend(files_below(root, &format!("{path}/"), depth - 1)?);
+        }
+    }
+    Ok(paths)
 }

@@ -43,7 +43,7 @@ impl AsAccount {
         let Permit::Rules { verbs, scopes } = effect.profile().permit else {
             return Ok(());
         };
-        let write = effect.as_write();
+        let write = effect.submitted();
         let is_apply = write.is_some_and(|write| matches!(write.action, Action::Apply(_)));
         for scope in scopes {
             for mut right in rights_of(&Rule::over(verbs, scope)) {

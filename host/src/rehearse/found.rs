@@ -10,6 +10,7 @@ use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectError, EffectResult};
 use windlass_contract::scope::Scope;
 use windlass_core::error::Error;
+use windlass_core::local::simulated::Simulated;
 use windlass_core::object::CRDS;
 use windlass_core::store::key::Key;
 use windlass_core::store::snapshot::Snapshot;
@@ -42,7 +43,9 @@ impl Found {
         if let Some(failure) = &*locked(&self.failure) {
             return Err(Error::Task(failure.message.clone()));
         }
-        Snapshot::from_objects(locked(&self.objects).values().flatten().cloned())
+        let mut found = Snapshot::from_objects(locked(&self.objects).values().flatten().cloned())?;
+        found.local = Simulated::starting_now();
+        Ok(found)
     }
 
     async fn look(&self, effect: &Effect, cluster: &StandIn) -> EffectResult<()> {
@@ -54,7 +57,10 @@ impl Found {
         for scope in effect.scopes() {
             self.copy_definition(&scope.resource, cluster).await?;
             match effect {
-                Effect::Get(_) | Effect::Write(_) => self.copy(scope.whole(), cluster).await?,
+                Effect::Get(_) | Effect::Write(_) | Effect::DryRun(_) => {
+                    self.copy(scope.whole(), cluster).await?
+                }
+                Effect::Probe(probe) => self.copy(probe.service(), cluster).await?,
                 Effect::List { after: None, .. } | Effect::Wait(_) => {
                     self.copy_all(scope, cluster).await?
                 }

@@ -112,7 +112,7 @@ impl StandIn {
                 Reply::to(effect, answer)
             }
             Objects::Live(live) => {
-                if matches!(effect, Effect::Wait(_)) {
+                if matches!(effect, Effect::Wait(_) | Effect::Probe(_)) {
                     locked(&self.assumed).push(format!("the {effect} is met"));
                 }
                 let asked = Asked {

@@ -14,6 +14,7 @@ use windlass_contract::scope::Scope;
 use windlass_contract::wait::{Target, Until};
 use windlass_contract::write::Action;
 use windlass_core::object::{self, CRDS};
+use windlass_core::store::answers::ANSWERS;
 use windlass_core::store::key::Key;
 use windlass_core::store::objects::Store;
 use windlass_core::store::selection;
@@ -44,7 +45,7 @@ impl Aside {
         let mut kept = aside.reached_by(effects);
         kept.extend(wanted.iter().cloned());
         // The store looks at these by itself.
-        let containers = ["namespaces", CRDS].map(|resource| store.of_resource(resource));
+        let containers = ["namespaces", CRDS, ANSWERS].map(|resource| store.of_resource(resource));
         kept.extend(containers.into_iter().flatten().map(|(key, _)| key.clone()));
         let going = store.iter().filter(|(_, object)| object.is_terminating());
         kept.extend(with_what_goes_too(store, going.map(|(key, _)| key.clone())));
@@ -78,6 +79,8 @@ impl Aside {
             Effect::Write(write) => {
                 self.select(&write.to, matches!(write.action, Action::Delete(_)))
             }
+            Effect::DryRun(write) => self.select(&write.to, false),
+            Effect::Probe(probe) => self.select(&probe.service(), false),
             Effect::Wait(wait) => {
                 Vec::from_iter(wait.targets.iter().flat_map(|it| self.awaited(it)))
             }

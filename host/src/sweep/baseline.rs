@@ -57,7 +57,7 @@ impl Baseline {
 
     fn of_plan(plan: Plan, call: Call, objects: &Snapshot) -> Result<Self, Error> {
         let mut start = objects.clone().ready_for(plan.rules());
-        start.local = Simulated::with_fixed_serial(0);
+        start.local = Simulated::with_fixed_serial(0).at_time_of(&start.local);
         let clean = Run::new(call.clone(), &plan, Setup::unbroken(start))?;
         let failure = format!(
             "there is nothing to compare with, as the run without a fault ends in: {}",
@@ -246,7 +246,9 @@ impl Baseline {
     /// with other randomness.
     pub fn for_second_run(&self) -> Snapshot {
         let mut objects = self.clean.cluster.objects.clone();
-        objects.local = Simulated::with_fixed_serial(1).later_by(LATER);
+        objects.local = Simulated::with_fixed_serial(1)
+            .at_time_of(&objects.local)
+            .later_by(LATER);
         if let Some(ledger) = self.ledger() {
             match self.start().store.object(&ledger) {
                 Some(old) => objects.store.load(ledger, old.clone()),

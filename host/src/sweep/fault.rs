@@ -37,13 +37,14 @@ impl Fault {
     pub fn all_for(effect: &Effect, can_vanish: bool) -> impl Iterator<Item = Self> + use<> {
         let particular: &[Self] = match effect {
             Effect::Write(_) => &[Self::Conflict, Self::ReplyLost],
-            Effect::Wait(_) => &[Self::WaitExpired],
+            Effect::Wait(_) | Effect::Probe(_) => &[Self::WaitExpired],
             Effect::Discover(_)
             | Effect::DiscoverKind { .. }
             | Effect::DiscoverGroup { .. }
             | Effect::DiscoverField { .. }
             | Effect::Get(_)
             | Effect::List { .. }
+            | Effect::DryRun(_)
             | Effect::Local(_) => &[],
         };
         let common: &[Self] = if effect.profile().asks_the_cluster {

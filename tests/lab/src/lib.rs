@@ -3,6 +3,7 @@
 
 mod api;
 mod dump;
+mod network;
 mod objects;
 mod patience;
 mod plane;
@@ -12,6 +13,7 @@ mod proxy;
 mod runtime;
 
 pub use crate::api::Api;
+pub use crate::network::{POD_ADDRESS, in_own_network};
 pub use crate::objects::{items, title};
 pub use crate::patience::{HUNG, until, until_within};
 pub use crate::plane::Lab;

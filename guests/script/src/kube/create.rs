@@ -9,7 +9,7 @@ use windlass_contract::argo;
 use windlass_contract::helm::{self, RESOURCE_POLICY};
 use windlass_contract::names::{split_api_version, split_group};
 use windlass_contract::object::ObjectExt;
-use windlass_sdk::{Error, Object, Objects, Patch, Reason, report};
+use windlass_sdk::{Error, Object, Objects, Patch, Reason, random, report};
 
 use crate::arguments::must_be;
 use crate::context::Context;
@@ -17,24 +17,21 @@ use crate::convert::to_json;
 use crate::error::{Result, failed, fault};
 use crate::kube::set::Set;
 
+/// How many names are made for one `generateName`, while each turns out to be taken.
+const NAMES_TO_TRY: usize = 5;
+
 /// An object that a script has written out.
 pub struct Manifest {
     /// The script's set, narrowed to the object's own namespace and version.
     pub set: Set,
-    pub name: String,
     body: Json,
 }
 
 impl Manifest {
-    /// `name` is the name that the script has given apart from the object, if it has.
-    pub fn read(set: &Set, name: Option<&str>, object: Value<'_>) -> Result<Self> {
+    pub fn read(set: &Set, object: Value<'_>) -> Result<Self> {
         let body = to_json(object)?;
         if !body.is_object() {
             return Err(must_be("object", "a dict", object));
-        }
-        let name = name.unwrap_or(body.name()).to_owned();
-        if name.is_empty() {
-            return Err(fault("the object has no `metadata.name`"));
         }
         let mut set = set.clone();
         if set.namespace.is_none() && !body.namespace().is_empty() {
@@ -50,21 +47,55 @@ impl Manifest {
             }
             set.version = Some(version.to_owned());
         }
-        Ok(Self { set, name, body })
+        Ok(Self { set, body })
     }
 
-    pub fn create(&self, context: &Context) -> Result<Object> {
-        let (address, body) = self.completed(context)?;
-        address.create(body).send().map_err(failed)
+    pub fn name(&self) -> Option<&str> {
+        Some(self.body.name()).filter(|name| !name.is_empty())
+    }
+
+    pub fn create(&self, dry_run: bool, context: &Context) -> Result<Object> {
+        let prefix = self.body.meta("generateName");
+        let is_generated = self.name().is_none() && !prefix.is_empty();
+        let mut tried = 0;
+        loop {
+            let name = if is_generated {
+                random::name(prefix).map_err(failed)?
+            } else {
+                self.required_name()?.to_owned()
+            };
+            let (address, mut body) = self.completed(&name, context)?;
+            body["metadata"]["name"] = name.into();
+            let write = address.create(body);
+            tried += 1;
+            match if dry_run {
+                write.dry_run()
+            } else {
+                write.send()
+            } {
+                // After a lost reply, the name may be taken by this very object.
+                Err(error)
+                    if is_generated
+                        && error.reason == Reason::Conflict
+                        && !error.uncertain
+                        && tried < NAMES_TO_TRY => {}
+                answer => return answer.map_err(failed),
+            }
+        }
     }
 
     pub fn apply(&self, force: bool, context: &Context) -> Result<Object> {
-        let (address, body) = self.completed(context)?;
+        let (address, body) = self.completed(self.required_name()?, context)?;
         address.apply(body).force(force).send().map_err(failed)
     }
 
+    fn required_name(&self) -> Result<&str> {
+        self.name()
+            .ok_or_else(|| fault("the object has no `metadata.name`"))
+    }
+
     /// Its address, and its body with `apiVersion` and `kind`.
-    fn completed(&self, context: &Context) -> Result<(Objects, Json)> {
+    fn completed(&self, name: &str, context: &Context) -> Result<(Objects, Json)> {
         let api = self
             .set
             .api_for_name(context)?
@@ -75,7 +106,7 @@ impl Manifest {
         if body.kind().is_empty() && !api.kind.is_empty() {
             body["kind"] = api.kind.into();
         }
-        Ok((self.set.named(&self.name), body))
+        Ok((self.set.named(name), body))
     }
 }
 
@@ -94,7 +125,7 @@ pub fn ensure<'v>(
     if made.is_none() {
         return Err(fault("`make` returned nothing; it must return the object"));
     }
-    let (address, mut body) = Manifest::read(set, Some(name), made)?.completed(context)?;
+    let (address, mut body) = Manifest::read(set, made)?.completed(name, context)?;
     let marks = argo::missing_marks(&body);
     // Anything but a map there is for the host or the server to refuse.
     let is_map = |value: &Json| value.is_object() || value.is_null();

@@ -107,11 +107,12 @@ fn methods(builder: &mut MethodsBuilder) {
     fn create<'v>(
         this: &Kube,
         object: Value<'v>,
+        #[starlark(require = named, default = false)] dry_run: bool,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<Value<'v>> {
-        let manifest = Manifest::read(&this.0, None, object)?;
-        let call = Call::new(&manifest.set, "create", Some(&manifest.name), eval)?;
-        let receipt = call.explain(manifest.create(call.context))?;
+        let manifest = Manifest::read(&this.0, object)?;
+        let call = Call::new(&manifest.set, "create", manifest.name(), eval)?;
+        let receipt = call.explain(manifest.create(dry_run, call.context))?;
         Ok(to_dict(Some(&receipt), eval))
     }
 
@@ -135,8 +136,8 @@ fn methods(builder: &mut MethodsBuilder) {
         #[starlark(require = named, default = false)] force: bool,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<Value<'v>> {
-        let manifest = Manifest::read(&this.0, None, object)?;
-        let call = Call::new(&manifest.set, "create, patch", Some(&manifest.name), eval)?;
+        let manifest = Manifest::read(&this.0, object)?;
+        let call = Call::new(&manifest.set, "create, patch", manifest.name(), eval)?;
         let receipt = call.explain(manifest.apply(force, call.context))?;
         Ok(to_dict(Some(&receipt), eval))
     }
@@ -157,11 +158,16 @@ fn methods(builder: &mut MethodsBuilder) {
     fn update_all<'v>(
         this: &Kube,
         change: Value<'v>,
+        #[starlark(require = named)] subresource: Option<Value<'v>>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<usize> {
-        let change = function("change", change)?;
-        let call = Call::new(&this.0, "list, patch", None, eval)?;
-        call.explain(update::all(&this.0, change, eval))
+        let (change, part) = (function("change", change)?, Part::parse(subresource)?);
+        let call = match part {
+            Part::Whole => Call::new(&this.0, "list, patch", None, eval)?,
+            Part::Status => Call::new(&this.0, "patch", None, eval)?.on_listed(part),
+            Part::Scale => Call::new(&this.0, "get, patch", None, eval)?.on_listed(part),
+        };
+        call.explain(update::all(&this.0, part, change, eval))
     }
 
     fn patch<'v>(
@@ -227,23 +233,32 @@ fn methods(builder: &mut MethodsBuilder) {
         this: &Kube,
         name: Value<'v>,
         until: Value<'v>,
+        #[starlark(require = named)] r#where: Option<Value<'v>>,
         #[starlark(require = named)] timeout: Option<Value<'v>>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<Value<'v>> {
         let name = text("name", name)?;
         let call = Call::new(&this.0, "get, list, watch", Some(name), eval)?;
-        let found = call.explain(wait::until(&this.0, Some(name), until, timeout, eval))?;
+        let found = call.explain(wait::until(
+            &this.0,
+            Some(name),
+            until,
+            r#where,
+            timeout,
+            eval,
+        ))?;
         Ok(to_dict(found.as_ref(), eval))
     }
 
     fn wait_all<'v>(
         this: &Kube,
         until: Value<'v>,
+        #[starlark(require = named)] r#where: Option<Value<'v>>,
         #[starlark(require = named)] timeout: Option<Value<'v>>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<NoneType> {
         let call = Call::new(&this.0, "list, watch", None, eval)?;
-        call.explain(wait::until(&this.0, None, until, timeout, eval))?;
+        call.explain(wait::until(&this.0, None, until, r#where, timeout, eval))?;
         Ok(NoneType)
     }
 }
@@ -255,6 +270,8 @@ struct Call<'a> {
     verbs: &'static str,
     name: Option<&'a str>,
     part: Part,
+    /// Whether it also lists the objects, which takes a rule apart from that for their part.
+    lists: bool,
 }
 
 impl<'a> Call<'a> {
@@ -270,11 +287,19 @@ impl<'a> Call<'a> {
             verbs,
             name,
             part: Part::Whole,
+            lists: false,
         })
     }
 
     fn on(self, part: Part) -> Self {
         Self { part, ..self }
+    }
+
+    fn on_listed(self, part: Part) -> Self {
+        Self {
+            lists: true,
+            ..self.on(part)
+        }
     }
 
     /// Adds the rule to a denial. An error that has a place already comes from a call within the script's function.
@@ -284,9 +309,11 @@ impl<'a> Call<'a> {
             if fault.reason != Some(Reason::Denied) || fault.has_place() {
                 return error;
             }
-            let rule = self
-                .set
-                .rule(self.verbs, self.name, self.part, &self.context.namespace);
+            let home = &self.context.namespace;
+            let mut rule = self.set.rule(self.verbs, self.name, self.part, home);
+            if self.lists {
+                rule += &format!(" and {}", self.set.rule("list", None, Part::Whole, home));
+            }
             fault.message = format!(
                 "{}; this call takes the rule {rule} under `allow`",
                 fault.message

@@ -3,6 +3,7 @@
 mod batch;
 mod create;
 mod delete;
+mod filter;
 pub mod methods;
 mod set;
 mod update;

@@ -46,13 +46,34 @@ pub fn one<'v>(
 }
 
 /// Returns how many objects were changed.
-pub fn all<'v>(set: &Set, change: Value<'v>, eval: &mut Evaluator<'v, '_, '_>) -> Result<usize> {
+pub fn all<'v>(
+    set: &Set,
+    part: Part,
+    change: Value<'v>,
+    eval: &mut Evaluator<'v, '_, '_>,
+) -> Result<usize> {
     if set.api(Context::of(eval))?.is_none() {
         return Ok(0);
     }
-    let batch = Batch::over(&tested(set, set.all()), |object| {
-        let edited = callback::edited(change, object, eval)?;
-        Ok(difference_to(&edited, object, set, Part::Whole))
+    let listed = match part {
+        Part::Whole | Part::Status => tested(set, set.all()),
+        Part::Scale => set.all().metadata_only(),
+    };
+    let batch = Batch::over(&listed, |object| {
+        if part != Part::Scale {
+            let edited = callback::edited(change, object, eval)?;
+            return Ok(difference_to(&edited, object, set, part));
+        }
+        let Some(scale) = address_of(object, set, part).get().map_err(failed)? else {
+            return Ok(None);
+        };
+        let write = difference_to(&callback::edited(change, &scale, eval)?, &scale, set, part);
+        // A scale has its object's version. The write holds only for the one that the selectors have chosen.
+        Ok(write.map(|write| {
+            write
+                .if_uid(object.uid())
+                .if_version(object.resource_version())
+        }))
     })?;
     batch.finish()
 }
@@ -99,17 +120,22 @@ fn tested(set: &Set, objects: Objects) -> Objects {
 /// The write that makes `read` what it was `edited` to, if it is not that already. It holds only for what was read.
 fn difference_to(edited: &Json, read: &Object, set: &Set, part: Part) -> Option<Write> {
     let keeps_nulls = !built_in::contains(&set.resource) && part != Part::Scale;
-    // What a subresource returns may be of another kind and version than its object.
-    let address = match part {
-        Part::Whole => read.address(),
-        Part::Status | Part::Scale => part.of(set.named(read.name())),
-    };
+    let address = address_of(read, set, part);
     let write = match difference::between(read, edited, keeps_nulls)? {
         Difference::Merge(patch) if part == Part::Whole => return Some(read.patch(patch)),
         Difference::Merge(patch) => address.patch(patch),
         Difference::Operations(operations) => address.json_patch(operations.into()),
     };
     Some(write.if_uid(read.uid()).if_version(read.resource_version()))
+}
+
+/// What a subresource returns may be of another kind and version than its object.
+fn address_of(read: &Object, set: &Set, part: Part) -> Objects {
+    match (part, read.namespace()) {
+        (Part::Whole, _) => read.address(),
+        (_, Some(namespace)) => part.of(set.named(read.name()).within(namespace)),
+        (_, None) => part.of(set.named(read.name())),
+    }
 }
 
 fn missing(address: &Objects) -> starlark::Error {

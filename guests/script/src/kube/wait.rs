@@ -7,12 +7,15 @@ use starlark::eval::Evaluator;
 use starlark::values::Value;
 use starlark::values::dict::DictRef;
 use windlass_contract::built_in::WORKLOADS;
-use windlass_sdk::{Bound, Error, Object, Objects, Reason, Target, Test, Wait, time};
+use windlass_contract::test;
+use windlass_sdk::tested_fields::{Candidates, check_schema};
+use windlass_sdk::{Bound, Error, Object, Objects, Reason, ResultExt, Target, Test, Wait, time};
 
 use crate::arguments::{self, must_be, text};
 use crate::callback;
 use crate::context::Context;
 use crate::error::{Result, failed, fault};
+use crate::kube::filter;
 use crate::kube::set::Set;
 
 /// The bound of a wait for a function that has no `timeout`. It takes several waits of the host, so it cannot leave
@@ -26,6 +29,14 @@ enum Until<'v> {
     Absent,
     Present(Option<Test>),
     Function(Value<'v>),
+}
+
+/// The objects that a wait is about.
+struct Awaited<'a> {
+    objects: Objects,
+    is_named: bool,
+    /// An object that fails one of these does not count.
+    filter: &'a [test::Test],
 }
 
 /// What a function says of the objects as they are now.
@@ -44,12 +55,13 @@ pub fn until<'v>(
     set: &Set,
     name: Option<&str>,
     until: Value<'v>,
+    filter: Option<Value<'v>>,
     timeout: Option<Value<'v>>,
     eval: &mut Evaluator<'v, '_, '_>,
 ) -> Result<Option<Object>> {
     let until = Until::parse(until, set)?;
+    let filter = filter::parse(filter)?;
     let timeout = arguments::timeout(timeout)?;
-    let bound = timeout.map_or(Bound::CALLERS, Bound::from);
     let context = Context::of(eval);
     // What is awaited to arrive may be of a kind that has yet to.
     if matches!(until, Until::Absent) || set.discover(context)?.is_some() {
@@ -61,30 +73,53 @@ pub fn until<'v>(
             return Ok(None);
         }
     }
-    let objects = name.map_or_else(|| set.all(), |name| set.all().named(name));
+    let awaited = Awaited {
+        objects: name.map_or_else(|| set.all(), |name| set.all().named(name)),
+        is_named: name.is_some(),
+        filter: &filter,
+    };
+
+    // A field that no schema describes may be set only while the wait lasts, so it is looked for before and after.
+    let candidates = Candidates::Matching(awaited.objects.clone());
+    let unproven = check_schema(&set.resource, &filter, candidates).map_err(failed)?;
+    let mut unproven = unproven.where_missing_passes(!matches!(until, Until::Absent));
+    unproven.strike_those_found().optional().map_err(failed)?;
+    let found = wait(&awaited, until, timeout, eval)?;
+    unproven.check_objects().map_err(failed)?;
+    Ok(found)
+}
+
+fn wait<'v>(
+    awaited: &Awaited<'_>,
+    until: Until<'v>,
+    timeout: Option<Duration>,
+    eval: &mut Evaluator<'v, '_, '_>,
+) -> Result<Option<Object>> {
     let target = match until {
-        Until::Absent => objects.metadata_only().absent(),
-        Until::Present(test) => objects.present(test),
+        Until::Absent => awaited.as_far_as_tested().absent(),
+        Until::Present(test) => awaited.objects.present(test),
         Until::Function(test) => {
-            let timeout = timeout.unwrap_or(DEFAULT_TIMEOUT);
-            return until_each_passes(&objects, name.is_some(), test, timeout, eval);
+            return until_each_passes(awaited, test, timeout.unwrap_or(DEFAULT_TIMEOUT), eval);
         }
     };
-    let found = match name {
-        Some(_) => run(bound, target).map(|mut found| found.pop()),
-        None => Wait::new(bound, [target]).brief().finish().map(|()| None),
+    let bound = timeout.map_or(Bound::CALLERS, Bound::from);
+    let target = awaited.filtered(target);
+    let found = if awaited.is_named {
+        run(bound, target).map(|mut found| found.pop())
+    } else {
+        Wait::new(bound, [target]).brief().finish().map(|()| None)
     };
     found.map_err(failed)
 }
 
 /// The host cannot call the function. So it waits for the first object that fails to change, and the guest looks again.
 fn until_each_passes<'v>(
-    objects: &Objects,
-    is_named: bool,
+    awaited: &Awaited<'_>,
     test: Value<'v>,
     timeout: Duration,
     eval: &mut Evaluator<'v, '_, '_>,
 ) -> Result<Option<Object>> {
+    let objects = &awaited.objects;
     let now = || {
         time::now()
             .map(|now| Duration::from_millis(now.unix_ms))
@@ -102,12 +137,12 @@ fn until_each_passes<'v>(
             ),
         ))
     };
-    let mut awaited: Option<Object> = None;
+    let mut watched: Option<Object> = None;
     loop {
-        let looked = if is_named {
-            look_at_one(objects, left()?.into(), test, eval)?
+        let looked = if awaited.is_named {
+            look_at_one(awaited, left()?.into(), test, eval)?
         } else {
-            look_at_set(objects, left()?.into(), test, eval)?
+            look_at_set(awaited, left()?.into(), test, eval)?
         };
         let failing = match looked {
             Look::Passes(found) => return Ok(found),
@@ -120,7 +155,7 @@ fn until_each_passes<'v>(
                 continue;
             }
         };
-        if awaited.is_some_and(|awaited| is_same_version(&failing, &awaited)) {
+        if watched.is_some_and(|watched| is_same_version(&failing, &watched)) {
             // After its first write, a dry run calls every wait met.
             if Context::of(eval).dry_run {
                 return Ok(Some(failing));
@@ -132,7 +167,7 @@ fn until_each_passes<'v>(
             return Err(still_false());
         }
         match run(left()?.into(), changed(objects, &failing)) {
-            Ok(_) => awaited = Some(failing),
+            Ok(_) => watched = Some(failing),
             Err(error) if error.reason == Reason::WaitExpired => return Err(still_false()),
             Err(error) => return Err(failed(error)),
         }
@@ -140,12 +175,13 @@ fn until_each_passes<'v>(
 }
 
 fn look_at_one<'v>(
-    address: &Objects,
+    awaited: &Awaited<'_>,
     bound: Bound,
     test: Value<'v>,
     eval: &mut Evaluator<'v, '_, '_>,
 ) -> Result<Look> {
-    match run(bound, address.present([])).map_err(failed)?.pop() {
+    let present = awaited.filtered(awaited.objects.present([]));
+    match run(bound, present).map_err(failed)?.pop() {
         Some(object) if !callback::passes(test, &object, eval)? => Ok(Look::Fails(object)),
         found => Ok(Look::Passes(found)),
     }
@@ -153,19 +189,22 @@ fn look_at_one<'v>(
 
 /// Waits until there is an object, and then reads them a page at a time.
 fn look_at_set<'v>(
-    set: &Objects,
+    awaited: &Awaited<'_>,
     bound: Bound,
     test: Value<'v>,
     eval: &mut Evaluator<'v, '_, '_>,
 ) -> Result<Look> {
-    let present = set.clone().metadata_only().present([]);
+    let present = awaited.filtered(awaited.as_far_as_tested().present([]));
     // Only a wait that is taken as met, as in a dry run, ends with no object.
     if run(bound, present).map_err(failed)?.is_empty() {
         return Ok(Look::Passes(None));
     }
     let mut look = Look::Emptied;
-    for page in set.pages() {
+    for page in awaited.objects.pages() {
         for object in page.map_err(failed)? {
+            if awaited.filter.iter().any(|it| it.check(&object).is_err()) {
+                continue;
+            }
             if !callback::passes(test, &object, eval)? {
                 return Ok(Look::Fails(object));
             }
@@ -200,6 +239,21 @@ fn run(bound: Bound, target: Target) -> std::result::Result<Vec<Object>, Error> 
         .into_iter()
         .flat_map(|target| target.objects)
         .collect())
+}
+
+impl Awaited<'_> {
+    /// The objects, with only their metadata unless the filter looks further.
+    fn as_far_as_tested(&self) -> Objects {
+        if self.filter.iter().all(|test| test.path()[0] == "metadata") {
+            self.objects.clone().metadata_only()
+        } else {
+            self.objects.clone()
+        }
+    }
+
+    fn filtered(&self, target: Target) -> Target {
+        target.only(self.filter.iter().cloned().map(Test::from))
+    }
 }
 
 impl<'v> Until<'v> {

@@ -1,22 +1,18 @@
-//! What a script asks of the host, other than objects: `read`, `resources`, `random`, `time` and `tls`.
+//! What a script asks of the host, other than objects: `read`, `resources`, `random` and `time`.
 
 use std::time::UNIX_EPOCH;
 
-use serde_json::{Value as Json, json};
 use starlark::environment::GlobalsBuilder;
 use starlark::eval::Evaluator;
 use starlark::starlark_module;
 use starlark::values::Value;
-use starlark::values::list_or_tuple::UnpackListOrTuple;
 use starlark::values::none::NoneType;
 use windlass_contract::duration;
 use windlass_sdk::discovery::resources_of;
-use windlass_sdk::tls::{Certificate, Request};
 
-use crate::arguments::{self, must_be};
+use crate::arguments;
 use crate::context::Context;
-use crate::convert::to_json;
-use crate::error::{Result, failed, fault};
+use crate::error::{failed, fault};
 
 #[starlark_module]
 pub fn globals(builder: &mut GlobalsBuilder) {
@@ -37,9 +33,22 @@ pub fn globals(builder: &mut GlobalsBuilder) {
 
 #[starlark_module]
 pub fn random(builder: &mut GlobalsBuilder) {
-    fn text(length: usize, eval: &mut Evaluator<'_, '_, '_>) -> starlark::Result<String> {
+    fn text<'v>(
+        length: usize,
+        alphabet: Option<Value<'v>>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> starlark::Result<String> {
         Context::for_effect(eval)?;
-        windlass_sdk::random::text(length).map_err(failed)
+        let text = match arguments::optional_text("alphabet", alphabet)? {
+            Some(alphabet) => windlass_sdk::random::text_of(length, alphabet),
+            None => windlass_sdk::random::text(length),
+        };
+        text.map_err(failed)
+    }
+
+    fn base64(bytes: usize, eval: &mut Evaluator<'_, '_, '_>) -> starlark::Result<String> {
+        Context::for_effect(eval)?;
+        windlass_sdk::random::base64(bytes).map_err(failed)
     }
 }
 
@@ -67,45 +76,4 @@ pub fn time(builder: &mut GlobalsBuilder) {
             fault("the text is no time in UTC, such as \"2026-01-31T09:30:00Z\", and no duration, such as \"5m\"")
         })
     }
-}
-
-#[starlark_module]
-pub fn tls(builder: &mut GlobalsBuilder) {
-    fn authority<'v>(
-        name: Value<'v>,
-        #[starlark(require = named)] days: Option<u32>,
-        eval: &mut Evaluator<'v, '_, '_>,
-    ) -> starlark::Result<Json> {
-        Context::for_effect(eval)?;
-        issue(Request::authority(arguments::text("name", name)?), days)
-    }
-
-    fn certificate<'v>(
-        dns_names: UnpackListOrTuple<String>,
-        authority: Value<'v>,
-        #[starlark(require = named)] days: Option<u32>,
-        #[starlark(require = named)] ips: Option<UnpackListOrTuple<String>>,
-        eval: &mut Evaluator<'v, '_, '_>,
-    ) -> starlark::Result<Json> {
-        Context::for_effect(eval)?;
-        let signer: Certificate = serde_json::from_value(to_json(authority)?).map_err(|_| {
-            must_be(
-                "authority",
-                "a dict with `cert` and `key`, in PEM",
-                authority,
-            )
-        })?;
-        let ips = ips.map(|ips| ips.items).unwrap_or_default();
-        issue(
-            Request::certificate(&dns_names.items, &signer).ips(&ips),
-            days,
-        )
-    }
-}
-
-fn issue(mut request: Request, days: Option<u32>) -> Result<Json> {
-    if let Some(days) = days {
-        request = request.days(days);
-    }
-    Ok(json!(request.issue().map_err(failed)?))
 }

@@ -3,8 +3,10 @@
 mod control;
 mod encodings;
 mod host;
+mod probe;
 mod quantity;
 pub mod text;
+mod tls;
 mod yaml;
 
 use std::sync::LazyLock;
@@ -27,12 +29,13 @@ pub static FUNCTIONS: LazyLock<Globals> = LazyLock::new(|| {
         .with(control::globals)
         .with(encodings::globals)
         .with(host::globals)
+        .with(probe::globals)
         .with(quantity::globals)
         .with(text::globals)
         .with_namespace("base64", encodings::base64)
         .with_namespace("random", host::random)
         .with_namespace("time", host::time)
-        .with_namespace("tls", host::tls)
+        .with_namespace("tls", tls::tls)
         .with_namespace("yaml", yaml::yaml)
         .build()
 });

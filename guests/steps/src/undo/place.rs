@@ -18,6 +18,6 @@ pub fn address(scope: &Scope) -> Objects {
     match scope.subresource {
         Some(Subresource::Status) => objects.status(),
         Some(Subresource::Scale) => objects.scale(),
-        Some(Subresource::Finalizers) | None => objects,
+        Some(Subresource::Finalizers | Subresource::Proxy) | None => objects,
     }
 }

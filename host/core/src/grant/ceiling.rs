@@ -115,6 +115,16 @@ impl Ceiling {
             Permit::Anyone => return Ok(()),
             Permit::Rules { verbs, scopes } => (verbs, scopes),
         };
+        // Unlike RBAC, a hook file's rule may name a Service and no port.
+        if let (Effect::Probe(probe), Some(_)) = (effect, &self.hook_rules) {
+            let all_ports = Scope {
+                subresource: probe.of.subresource,
+                ..probe.service()
+            };
+            if self.permits(Verb::Get, &all_ports) {
+                return Ok(());
+            }
+        }
         for scope in scopes {
             for verb in verbs {
                 let is_permitted = self.permits(*verb, scope);

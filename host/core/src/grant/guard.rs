@@ -10,8 +10,9 @@ use windlass_contract::effect::{Effect, Permit};
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::json::{Path, pointer};
 use windlass_contract::object::ObjectExt;
+use windlass_contract::probe::Port;
 use windlass_contract::rule::{Rule, Verb};
-use windlass_contract::scope::Scope;
+use windlass_contract::scope::{Scope, Subresource};
 use windlass_contract::selector::LabelSelector;
 use windlass_contract::write::{Action, Write};
 
@@ -168,7 +169,7 @@ impl Guard {
         if self.read_only && !profile.suits_a_helper {
             return Err("a helper may only read".into());
         }
-        let write = effect.as_write();
+        let write = effect.submitted();
         if let (Some(write), Some(ledger)) = (write, &self.ledger)
             && place(&write.to) == place(ledger)
         {
@@ -217,6 +218,12 @@ impl Guard {
         let names_the_kind = move |rule: &Rule| rule.kind.is_some() && rule.kind == kind;
 
         let mut positions = self.index.covering(namespace, name);
+        // A rule that names a Service and no port is for all of its ports.
+        if scope.subresource == Some(Subresource::Proxy)
+            && let Some(port) = name.and_then(Port::parse)
+        {
+            positions.extend(self.index.covering(namespace, Some(port.service)));
+        }
         // Whoever wrote a rule for a kind could not know that the kind has no namespaces.
         if api.is_some_and(|api| !api.namespaced) {
             let anywhere = self.index.covering_name(name).into_iter();
@@ -224,11 +231,8 @@ impl Guard {
         }
         let rules = positions.into_iter().map(|position| &self.rules[position]);
         rules.filter(move |rule| {
-            let names_the_resource = rule
-                .resource
-                .as_deref()
-                .is_some_and(|resource| resource == "*" || resource == scope.resource);
-            (names_the_resource || names_the_kind(rule)) && rule.subresource == scope.subresource
+            (rule.is_for(&scope.resource) || names_the_kind(rule))
+                && rule.subresource == scope.subresource
         })
     }
 

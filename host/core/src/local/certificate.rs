@@ -1,5 +1,6 @@
 //! Making a certificate for a new key.
 
+use std::error::Error;
 use std::time::{Duration, SystemTime};
 
 use rcgen::{
@@ -7,9 +8,9 @@ use rcgen::{
     KeyPair, KeyUsagePurpose,
 };
 use windlass_contract::error::{EffectResult, Reason};
-use windlass_contract::tls::{Certificate, CertificateRequest};
+use windlass_contract::tls::{Algorithm, Certificate, CertificateRequest, Usage};
 
-use crate::local::authority::issuer;
+use crate::local::authority::Authority;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 /// A certificate is valid from a little earlier, since the clock of whoever checks it may trail.
@@ -22,19 +23,25 @@ pub fn issue(
     key: &KeyPair,
     now: SystemTime,
 ) -> EffectResult<Certificate> {
-    let invalid = |error: rcgen::Error| Reason::Invalid.because(error);
-    let parameters = parameters(request, now).map_err(invalid)?;
-    let signed = match &request.signed_by {
-        Some(authority) => {
-            let issuer = issuer(authority).map_err(|cause| Reason::Invalid.because(cause))?;
-            parameters.signed_by(key, &issuer)
-        }
-        None => parameters.self_signed(key),
-    };
     Ok(Certificate {
-        cert: signed.map_err(invalid)?.pem(),
+        cert: signed(request, key, now).map_err(|cause| Reason::Invalid.because(cause))?,
         key: key.serialize_pem(),
     })
+}
+
+fn signed(
+    request: &CertificateRequest,
+    key: &KeyPair,
+    now: SystemTime,
+) -> Result<String, Box<dyn Error>> {
+    let mut parameters = parameters(request, now)?;
+    let Some(authority) = &request.signed_by else {
+        return Ok(parameters.self_signed(key)?.pem());
+    };
+    let authority = Authority::read(authority, now)?;
+    // No client accepts it past that, so a later date would only hide the need to renew it.
+    parameters.not_after = parameters.not_after.min(authority.end().into());
+    authority.sign(&parameters, key)
 }
 
 fn parameters(
@@ -56,10 +63,18 @@ fn parameters(
         parameters.key_usages.push(KeyUsagePurpose::KeyCertSign);
     } else {
         parameters.is_ca = IsCa::ExplicitNoCa;
-        parameters.extended_key_usages = vec![
-            ExtendedKeyUsagePurpose::ServerAuth,
-            ExtendedKeyUsagePurpose::ClientAuth,
-        ];
+        // Before TLS 1.3, a client may encrypt to an RSA key.
+        if request.algorithm == Some(Algorithm::Rsa) {
+            parameters.key_usages.push(KeyUsagePurpose::KeyEncipherment);
+        }
+    }
+    for (usage, purpose) in [
+        (Usage::Server, ExtendedKeyUsagePurpose::ServerAuth),
+        (Usage::Client, ExtendedKeyUsagePurpose::ClientAuth),
+    ] {
+        if request.is_for(usage) {
+            parameters.extended_key_usages.push(purpose);
+        }
     }
     Ok(parameters)
 }

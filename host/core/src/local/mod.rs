@@ -2,9 +2,12 @@
 
 mod authority;
 mod certificate;
+mod inspect;
 mod pkcs8;
 pub mod real;
+mod rsa;
 pub mod simulated;
 mod source;
 #[cfg(test)]
 mod tests;
+mod x509;

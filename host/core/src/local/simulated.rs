@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use windlass_contract::answer::Answer;
 use windlass_contract::error::EffectResult;
 use windlass_contract::local::Local;
+use windlass_contract::tls::Algorithm;
 
 use crate::bounds::LONGEST;
 use crate::local::pkcs8;
@@ -18,10 +19,14 @@ const START: Duration = Duration::from_secs(1_893_456_000);
 
 #[derive(Clone, Debug, Default)]
 pub struct Simulated {
+    /// When its clock starts, if not at [`START`].
+    start: Option<SystemTime>,
     slept: Duration,
     /// Tells what is made now from what was made before, for the same request.
     serial: u64,
     is_serial_fixed: bool,
+    /// How many names it has made. Two objects of one `generateName` must differ even under a fixed serial.
+    names: u64,
 }
 
 /// The random bytes for one request.
@@ -38,6 +43,23 @@ impl Simulated {
             serial,
             is_serial_fixed: true,
             ..Self::default()
+        }
+    }
+
+    /// One for the objects of a live cluster, whose certificates are valid now.
+    pub fn starting_now() -> Self {
+        Self {
+            start: Some(SystemTime::now()),
+            ..Self::default()
+        }
+    }
+
+    /// The same texts and keys, at the time of another.
+    pub fn at_time_of(self, other: &Self) -> Self {
+        Self {
+            start: other.start,
+            slept: other.slept,
+            ..self
         }
     }
 
@@ -64,9 +86,14 @@ impl Simulated {
             self.serial += 1;
         }
         let mut stream = Stream {
-            now: UNIX_EPOCH + START + self.slept,
+            now: self.start.unwrap_or(UNIX_EPOCH + START) + self.slept,
             state: Sha256::digest(format!("{} {local}", self.serial)).into(),
         };
+        if *local == Local::NameSuffix {
+            self.names += 1;
+            stream.state =
+                Sha256::digest([&stream.state[..], &self.names.to_be_bytes()].concat()).into();
+        }
         source::answer(local, &mut stream)
     }
 }
@@ -81,8 +108,8 @@ impl Source for Stream {
         Ok(self.state)
     }
 
-    /// Unlike P-256, Ed25519 needs no randomness to sign.
-    fn new_key(&mut self) -> EffectResult<KeyPair> {
+    /// Ed25519 stands in for both: unlike P-256 it needs no randomness to sign, and unlike RSA no time to be made.
+    fn new_key(&mut self, _: Algorithm) -> EffectResult<KeyPair> {
         let key = KeyPair::try_from(pkcs8::of_ed25519_seed(&self.random_bytes()?));
         Ok(key.expect("any 32 bytes are an Ed25519 key"))
     }

@@ -1,4 +1,5 @@
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use windlass_contract::effect::Effect;
@@ -100,6 +101,15 @@ fn a_request_past_a_limit_is_invalid() {
     };
     for (wrong, right) in [
         (text(0), text(1)),
+        (
+            json!({"randomText": {"length": 8, "alphabet": "aa"}}),
+            json!({"randomText": {"length": 8, "alphabet": "ab"}}),
+        ),
+        (
+            json!({"randomBytes": {"length": 4097}}),
+            json!({"randomBytes": {"length": 4096}}),
+        ),
+        (with("usages", json!([])), with("usages", json!(["client"]))),
         (text(4097), text(4096)),
         (with("days", json!(0)), with("days", json!(1))),
         (with("days", json!(36_501)), with("days", json!(36_500))),
@@ -137,7 +147,7 @@ fn a_text_or_a_key_is_secret_from_the_moment_that_it_is_made() {
         let recorded = json!(redactor.answer(&Effect::Local(request), &answer));
         (json!(answer), recorded)
     };
-    let (text, recorded_text) = made(Local::RandomText { length: 24 });
+    let (text, recorded_text) = made(local(json!({"randomText": {"length": 24}})));
     let (pair, recorded_pair) = made(authority());
     assert_eq!(recorded_text, "redacted-secret-000001");
     assert_eq!(
@@ -158,4 +168,71 @@ fn a_text_or_a_key_is_secret_from_the_moment_that_it_is_made() {
         recorded["local"]["certificate"]["signedBy"]["key"],
         "redacted-secret-000001"
     );
+}
+
+#[test]
+fn each_character_of_an_alphabet_is_as_likely_as_any_other() {
+    // A remainder would draw the first 56 of these twice as often as the rest, and so would their repetition.
+    let alphabet: Vec<char> = ('\u{100}'..).take(200).collect();
+    let repeating = String::from_iter(alphabet.iter().chain(&alphabet[..56]));
+    let request = local(json!({"randomText": {"length": 4096, "alphabet": repeating}}));
+    let text = json!(Simulated::default().answer(&request).unwrap());
+    let drawn: Vec<char> = text.as_str().unwrap().chars().collect();
+    assert_eq!(drawn.len(), 4096);
+    assert_eq!(BTreeSet::from_iter(&drawn), BTreeSet::from_iter(&alphabet));
+    let early = drawn
+        .iter()
+        .filter(|it| alphabet[..56].contains(it))
+        .count();
+    assert!(
+        (1030..1260).contains(&early),
+        "{early} in place of about 1147"
+    );
+}
+
+#[test]
+fn two_names_differ_even_under_a_fixed_serial() {
+    let mut simulated = Simulated::with_fixed_serial(0);
+    let mut name = || simulated.answer(&Local::NameSuffix).unwrap();
+    assert_ne!(name(), name());
+}
+
+#[test]
+fn a_certificate_ends_with_its_authority_which_then_signs_no_more() {
+    let mut simulated = Simulated::default();
+    let ours = json!(simulated.answer(&authority()).unwrap());
+    let request = local(json!({"certificate": {
+        "name": "shop", "days": 90, "dnsNames": ["a"], "ips": ["10.0.0.1", "::1"], "algorithm": "rsa", "signedBy": ours,
+    }}));
+    let leaf = json!(simulated.answer(&request).unwrap());
+    assert_eq!(
+        really(&local(json!({"inspect": {"cert": leaf["cert"]}}))),
+        json!({
+            "notBefore": "2029-12-31T23:55:00Z", "notAfter": "2030-01-02T00:00:00Z", "dnsNames": ["a"],
+            "ips": ["10.0.0.1", "::1"], "subject": "CN=shop", "isAuthority": false, "signedBy": null,
+        })
+    );
+    let mut later = simulated.later_by(Duration::from_secs(24 * 60 * 60));
+    let error = later.answer(&request).unwrap_err();
+    assert!(error.message.contains("expired at 2030-01-02"), "{error}");
+}
+
+#[test]
+fn only_the_key_that_has_signed_counts_and_not_its_name() {
+    let rsa = json!({"name": "shop", "days": 1, "isAuthority": true, "algorithm": "rsa"});
+    let all = [authority(), authority(), local(json!({"certificate": rsa}))].map(|it| really(&it));
+    let pem = |pair: &Value| pair["cert"].as_str().unwrap().to_owned();
+    let verdict = |leaf: &Value, bundle: String| {
+        let request = json!({"inspect": {"cert": leaf["cert"], "authorities": bundle}});
+        real::answer(&local(request)).map(|contents| json!(contents)["signedBy"] == true)
+    };
+    for signer in &all {
+        let leaf = really(&signed_by(signer));
+        for other in &all {
+            assert_eq!(verdict(&leaf, pem(other)), Ok(other == signer));
+        }
+        assert_eq!(verdict(&leaf, all.iter().map(pem).collect()), Ok(true));
+        assert_eq!(verdict(&leaf, String::new()), Ok(false));
+        verdict(&leaf, "LS0t".into()).unwrap_err();
+    }
 }

@@ -124,5 +124,8 @@ pub fn missing(effect: &Effect, answer: Result<&Answer, &EffectError>) -> Option
 
 /// Whether an effect lets time pass, after which what was read may be stale.
 pub fn is_a_pause(effect: &Effect) -> bool {
-    matches!(effect, Effect::Wait(_) | Effect::Local(Local::Sleep { .. }))
+    matches!(
+        effect,
+        Effect::Wait(_) | Effect::Probe(_) | Effect::Local(Local::Sleep { .. })
+    )
 }

@@ -152,6 +152,8 @@ impl Story {
                     errors.join("; ")
                 }
             }
+            (_, Ok(Answer::Response(response))) => format!("{effect}: {}", response.status),
+            (_, Ok(Answer::Accepted(_))) => format!("{effect}: accepted"),
             (Effect::Local(local), Ok(_)) if *local != Local::Now => local.to_string(),
             (_, Err(error)) if is_read && error.reason == Reason::NotFound => {
                 self.reads += 1;

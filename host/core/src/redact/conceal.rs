@@ -94,13 +94,26 @@ impl Concealer {
             | Effect::DiscoverField { .. }
             | Effect::Get(_)
             | Effect::List { .. }
-            | Effect::Local(Local::Now | Local::Sleep { .. } | Local::RandomText { .. }) => {}
+            | Effect::Local(
+                Local::Now
+                | Local::Sleep { .. }
+                | Local::RandomText { .. }
+                | Local::RandomBytes { .. }
+                | Local::NameSuffix,
+            ) => {}
+            // A text in PEM may have the key beside the certificate.
+            Effect::Local(Local::Inspect(request)) => {
+                for text in request.authorities.iter().chain([&request.cert]) {
+                    self.secrets.learn_within(text);
+                }
+            }
+            Effect::Probe(probe) => self.secrets.learn_within(&probe.path),
             Effect::Local(Local::Certificate(request)) => {
                 if let Some(authority) = &mut request.signed_by {
                     authority.key = self.secrets.plain(&authority.key);
                 }
             }
-            Effect::Write(write) => match &mut write.action {
+            Effect::Write(write) | Effect::DryRun(write) => match &mut write.action {
                 Action::Create(body) | Action::Merge(body) | Action::Apply(body) => {
                     self.conceal(&write.to.resource, body);
                 }
@@ -125,6 +138,9 @@ impl Concealer {
     pub(super) fn conceal_answer(&mut self, effect: &Effect, answer: &mut Answer) {
         if let Answer::Text(made) | Answer::Certificate(Certificate { key: made, .. }) = answer {
             *made = self.secrets.plain(made);
+        }
+        if let Answer::Response(response) = answer {
+            self.secrets.learn_within(&response.body);
         }
         for (scope, objects) in effect.scopes().into_iter().zip(answer.objects_mut()) {
             for object in objects {

@@ -98,10 +98,7 @@ impl Marks {
     /// The same for the resources, which the task must have a rule for.
     pub fn check_fields(&self, rules: &[&Rule]) -> Result<(), Error> {
         for SecretField { resource, .. } in &self.fields {
-            let may_be_for_it = |rule: &&Rule| {
-                let named = rule.resource.as_deref();
-                named.is_none_or(|named| named == "*" || named == resource)
-            };
+            let may_be_for_it = |rule: &&Rule| rule.resource.is_none() || rule.is_for(resource);
             if !rules.iter().any(may_be_for_it) {
                 return Err(refuse(&format!(
                     "the task has no rule for {resource:?}; write the resource as its steps or rules do"

@@ -93,7 +93,10 @@ impl Redactor {
     /// Learns from an answer. What it returns is concealed but not scrubbed, which only a recording
     /// needs.
     pub fn answer<'a>(&mut self, effect: &Effect, answer: &'a Answer) -> Cow<'a, Answer> {
-        let mut has_secrets = effect.profile().secrecy == Secrecy::InWhatIsMade;
+        let mut has_secrets = matches!(
+            effect.profile().secrecy,
+            Secrecy::InWhatIsMade | Secrecy::InTexts
+        );
         for (scope, objects) in effect.scopes().into_iter().zip(answer.objects()) {
             for object in objects {
                 self.note_name(object.name());

@@ -25,9 +25,18 @@ pub fn answer(answer: &mut Answer, edit: &mut Edit<'_>) {
     for found in answer.objects_mut().into_iter().flatten() {
         object(found, edit);
     }
-    // A certificate is no secret, until a Secret turns out to hold it.
-    if let Answer::Certificate(made) = answer {
-        text(&mut made.cert, Role::Data, edit);
+    match answer {
+        // A certificate is no secret, until a Secret turns out to hold it.
+        Answer::Certificate(made) => text(&mut made.cert, Role::Data, edit),
+        Answer::Contents(read) => {
+            let names = read.dns_names.iter_mut().chain(&mut read.ips);
+            for name in names.chain([&mut read.subject]) {
+                text(name, Role::Name, edit);
+            }
+        }
+        Answer::Accepted(stub) => object(stub, edit),
+        Answer::Response(response) => text(&mut response.body, Role::Data, edit),
+        _ => {}
     }
 }
 
@@ -46,7 +55,25 @@ pub fn effect(effect: &mut Effect, edit: &mut Edit<'_>) {
         | Effect::DiscoverKind { .. }
         | Effect::DiscoverGroup { .. }
         | Effect::DiscoverField { .. }
-        | Effect::Local(Local::Now | Local::Sleep { .. } | Local::RandomText { .. }) => {}
+        | Effect::Local(
+            Local::Now | Local::Sleep { .. } | Local::RandomBytes { .. } | Local::NameSuffix,
+        ) => {}
+        Effect::Local(Local::RandomText { alphabet, .. }) => {
+            if let Some(alphabet) = alphabet {
+                text(alphabet, Role::Data, edit);
+            }
+        }
+        Effect::Local(Local::Inspect(request)) => {
+            for pem in request.authorities.iter_mut().chain([&mut request.cert]) {
+                text(pem, Role::Data, edit);
+            }
+        }
+        Effect::Probe(probe) => {
+            scope(&mut probe.of, edit);
+            for given in probe.contains.iter_mut().chain([&mut probe.path]) {
+                text(given, Role::Data, edit);
+            }
+        }
         Effect::Local(Local::Certificate(request)) => {
             text(&mut request.name, Role::Name, edit);
             for name in request.dns_names.iter_mut().chain(&mut request.ips) {
@@ -57,7 +84,7 @@ pub fn effect(effect: &mut Effect, edit: &mut Edit<'_>) {
             }
         }
         Effect::Get(of) | Effect::List { of, .. } => scope(of, edit),
-        Effect::Write(write) => {
+        Effect::Write(write) | Effect::DryRun(write) => {
             scope(&mut write.to, edit);
             match &mut write.action {
                 Action::Create(body) | Action::Merge(body) | Action::Apply(body) => {

@@ -136,6 +136,7 @@ impl Catalog {
     pub fn learn_from_rule(&mut self, rule: &Rule) {
         let (resource, kind) = match (&rule.resource, &rule.kind) {
             _ if !rule.verbs.contains(&Verb::Create) => return,
+            (Some(wildcard), _) if wildcard.starts_with('*') => return,
             (Some(resource), _) => (resource.clone(), ""),
             (None, Some(group_kind)) => (guess_resource(group_kind), split_group(group_kind).0),
             (None, None) => return,

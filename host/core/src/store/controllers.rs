@@ -30,6 +30,12 @@ impl Snapshot {
         effect: &Effect,
         assumed: &mut Vec<String>,
     ) -> EffectResult<Answer> {
+        if let Effect::Probe(probe) = effect {
+            return self
+                .store
+                .answer_or_assume(probe, assumed)
+                .map(Answer::Response);
+        }
         let Effect::Wait(wait) = effect else {
             return self.perform(effect, false);
         };

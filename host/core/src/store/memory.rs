@@ -33,9 +33,11 @@ impl Backend for InMemory {
     async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
         let answer = match asked.effect {
             // A helper's result may be put to use, so nobody must be able to make these again.
-            Effect::Local(made @ (Local::RandomText { .. } | Local::Certificate(_))) => {
-                real::answer(made)
-            }
+            Effect::Local(
+                made @ (Local::RandomText { .. }
+                | Local::RandomBytes { .. }
+                | Local::Certificate(_)),
+            ) => real::answer(made),
             effect => locked(&self.objects).perform(effect, self.dry_run),
         };
         Ok(Reply::to(asked.effect, answer))

@@ -4,6 +4,7 @@
 //! There is no admission or controller, so nothing else moves, and a wait is met or expires at
 //! once.
 
+pub mod answers;
 mod apply;
 mod assigned;
 mod cascade;

@@ -8,6 +8,7 @@ use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::rule::Rule;
 use windlass_contract::scope::Scope;
 use windlass_contract::wait::{Target, TargetState, Wait};
+use windlass_contract::write::Write;
 
 use crate::local::simulated::Simulated;
 use crate::resource::Resource;
@@ -71,13 +72,20 @@ impl Snapshot {
                 .page(&self.api(of)?, of, after.as_deref())
                 .map(Answer::Page),
             Effect::Write(write) => {
-                let mut api = self.api(&write.to)?;
-                if api.kind.is_empty() {
-                    Arc::make_mut(&mut self.catalog).learn_from_write(write);
-                    api = self.api(&write.to)?;
-                }
+                let api = self.api_for(write)?;
                 self.store.write(&api, write).map(Answer::Receipt)
             }
+            Effect::DryRun(write) => {
+                let api = self.api_for(write)?;
+                self.store.dry_run(&api, write, None).map(Answer::Accepted)
+            }
+            Effect::Probe(probe) => match self.store.answer_to(probe)? {
+                Some(response) => Ok(Answer::Response(response)),
+                None if dry_run && self.store.was_written() => Ok(Answer::Response(probe.awaited())),
+                None => Err(Reason::WaitExpired.because(
+                    "nothing answers in memory; add an object of the kind Answer, in windlass.dev/v1",
+                )),
+            },
             Effect::Wait(wait) => Ok(Answer::Targets(
                 self.wait(wait, dry_run && self.store.was_written()),
             )),
@@ -106,6 +114,13 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn take_changes(&mut self) -> Vec<Change> {
         self.store.take_changes()
+    }
+
+    fn api_for(&mut self, write: &Write) -> EffectResult<Resource> {
+        if self.api(&write.to)?.kind.is_empty() {
+            Arc::make_mut(&mut self.catalog).learn_from_write(write);
+        }
+        self.api(&write.to)
     }
 
     fn api(&self, scope: &Scope) -> EffectResult<Resource> {

@@ -74,6 +74,17 @@ impl Store {
         Ok(api.receipt(write, self.with_managed_fields(api, &write.to, written)))
     }
 
+    /// Answers as the write would be answered, and changes nothing.
+    pub fn dry_run(
+        &self,
+        api: &Resource,
+        write: &Write,
+        published: Option<&Definitions>,
+    ) -> EffectResult<Value> {
+        self.clone().write_with(api, write, published)?;
+        Ok(api.stub(&write.to))
+    }
+
     fn create(
         &mut self,
         api: &Resource,
@@ -257,7 +268,7 @@ fn with_part_of(api: &Resource, write: &Write, mut base: Value, mut written: Val
             copy_field(&mut base, "status", &written);
             base
         }
-        Some(Subresource::Finalizers) | None => {
+        Some(Subresource::Finalizers | Subresource::Proxy) | None => {
             if api.has_status {
                 copy_field(&mut written, "status", &base);
             }

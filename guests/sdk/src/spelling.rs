@@ -1,6 +1,6 @@
 //! Misspelt fields of a `where`. Such a field is null, so `notIn` would pass every object.
 
-use windlass_sdk::Value;
+use serde_json::Value;
 
 /// The fields of every object's `metadata`.
 const METADATA: [&str; 15] = [
@@ -95,7 +95,7 @@ pub fn show(field: &[Value]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use windlass_sdk::json;
+    use serde_json::json;
 
     use super::*;
 
