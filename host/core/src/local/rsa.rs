@@ -100,7 +100,7 @@ mod tests {
         let mersenne = |exponent: u32| (BigUint::from(1u32) << exponent) - 1u32;
         assert!(passes(mersenne(521)) && passes(65_537u32.into()));
         assert!(!passes(mersenne(523)));
-        // The Carmichael number 1171 * 2341 * 3511.
-        assert!(!passes(9_624_742_921u64.into()));
+        // The Carmichael number 211 * 421 * 631.
+        assert!(!passes(56_052_361u32.into()));
     }
 }
