@@ -11,6 +11,9 @@ use crate::scope::Scope;
 /// The task of `steps` that takes a [`Plan`] as its values.
 pub const TASK: &str = "undo";
 
+/// The fields of an object's metadata that a client can change.
+pub const CLIENTS_METADATA: [&str; 4] = ["labels", "annotations", "ownerReferences", "finalizers"];
+
 /// All that there is to do about one run.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -183,7 +186,7 @@ pub fn set_by_clients(object: &Value) -> Value {
     }
     let is_set =
         |value: &Value| !value.is_null() && value.as_object().is_none_or(|map| !map.is_empty());
-    ["labels", "annotations", "ownerReferences", "finalizers"]
+    CLIENTS_METADATA
         .into_iter()
         .map(|key| (key, metadata[key].clone()))
         .filter(|(_, value)| is_set(value))

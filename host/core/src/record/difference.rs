@@ -8,23 +8,12 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 use windlass_contract::json::{Path, items, leaves, parse_pointer};
 use windlass_contract::limits;
-use windlass_contract::undo::{Held, field_name};
+use windlass_contract::undo::{CLIENTS_METADATA, Held, field_name};
 use windlass_contract::write::{Action, Write};
 
 use crate::object;
 use crate::record::sight::Sight;
 use crate::redact::placeholder::{Wildcards, around, is_redacted};
-
-/// The metadata that no write changes on purpose.
-const SERVERS_OWN: [&str; 7] = [
-    "uid",
-    "resourceVersion",
-    "generation",
-    "creationTimestamp",
-    "deletionTimestamp",
-    "deletionGracePeriodSeconds",
-    "managedFields",
-];
 
 /// A list counts as one field, since an index does not say which item is meant once the list has changed. It prints as
 /// `path: old -> new`.
@@ -231,9 +220,13 @@ fn keys_of<'a>(old: Option<&'a Value>, new: Option<&'a Value>) -> impl Iterator<
         .into_iter()
 }
 
+/// Whether a field is one that a client can change.
 fn is_content(path: &[String]) -> bool {
-    let is_servers = matches!(path, [metadata, key, ..] if metadata == "metadata" && SERVERS_OWN.contains(&key.as_str()));
-    !path.is_empty() && !is_servers && !object::is_identity(path)
+    match path {
+        [] => false,
+        [metadata, key, ..] if metadata == "metadata" => CLIENTS_METADATA.contains(&key.as_str()),
+        _ => !object::is_identity(path),
+    }
 }
 
 fn holds(held: &Held, placeholders: Wildcards) -> bool {
