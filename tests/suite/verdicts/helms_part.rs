@@ -131,7 +131,7 @@ fn a_hook_may_have_an_ordinary_twin_and_is_told_if_it_replaces_that() {
     let chart = Chart::with_hook(tidy("post-install"));
     chart.file(
         "templates/accounts.yaml",
-        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: shop, annotations: {helm.sh/hook: {{ .Values.phase }}}}}\n---\n\
+        "{apiVersion: v1, kind: ServiceAccount, metadata: {name: shop, annotations: {helm.sh/hook: {{ .Values.phase }}, helm.sh/hook-delete-policy: 'before-hook-creation,hook-succeeded'}}}\n---\n\
          {apiVersion: v1, kind: ServiceAccount, metadata: {name: shop}}",
     );
     with_release(&lab::borrow(), &chart, Helm::Four, |release| {
