@@ -59,7 +59,7 @@ fn the_last_five_runs_stay_and_the_last_failure_with_its_event() {
 }
 
 #[test]
-fn keeping_a_small_run_takes_four_requests_and_a_fifth_for_an_event() {
+fn keeping_a_small_run_takes_four_requests_one_for_an_event_and_a_look_for_each_patch() {
     let lab = with_anchor();
     let requests = |run: Program, status| {
         let proxy = Proxy::start(&lab, |_| Fate::Forward);
@@ -72,7 +72,7 @@ fn keeping_a_small_run_takes_four_requests_and_a_fifth_for_an_event() {
     };
     assert_eq!(
         [added("a", 0), added("a", 0), added("missing", 1)],
-        [4, 4, 5]
+        [5, 5, 6]
     );
 }
 
