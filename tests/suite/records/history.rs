@@ -206,7 +206,12 @@ fn an_installer_asks_what_is_pending_keeps_its_run_and_finds_it() {
     let file = scratch.path("run.jsonl");
     recording.unwrap().unwrap().save(&file).unwrap();
     assert!(fs::read_to_string(&file).unwrap().contains("c0001"));
-    windlass(format!("test {file}")).exits(0);
+    let again = scratch.path("again.jsonl");
+    let on_its_objects = format!("migrate platform --to 48 --objects {file} --record {again}");
+    windlass(on_its_objects).exits(0).says("3 writes");
+    windlass(format!("test {file} {again}"))
+        .exits(0)
+        .says("2 passed");
 }
 
 #[test]

@@ -285,6 +285,8 @@ fn a_recording_that_does_not_fit_leaves_its_summary() {
         .run()
         .says("only a summary")
         .says("0 passed");
+    let undo = windlass(format!("undo {file} --yes")).on(lab.kubeconfig());
+    undo.exits(2).says("only a summary");
 }
 
 #[test]
