@@ -9,6 +9,10 @@ use windlass_contract::object::{LAST_APPLIED, ObjectExt};
 
 pub const CRDS: &str = "customresourcedefinitions.apiextensions.k8s.io";
 
+/// An apply that creates an object ignores the version that it holds for, and no stored object is at etcd's first
+/// revision. So this version means "only if there is none", with no need for a POST, which RBAC cannot limit by name.
+pub const ABSENT: &str = "1";
+
 pub fn items_mut(value: Option<&mut Value>) -> &mut [Value] {
     value
         .and_then(Value::as_array_mut)

@@ -7,14 +7,10 @@ use windlass_contract::error::{EffectError, EffectResult, Reason};
 use windlass_contract::object::ObjectExt;
 use windlass_contract::write::{Action, Propagation, Write};
 use windlass_core::history::secret::{Runs, Unreadable};
-use windlass_core::object;
+use windlass_core::object::{self, ABSENT};
 use windlass_kube::direct::Direct;
 
 use crate::keep::record::Record;
-
-/// An apply that creates an object ignores the version that it holds for, and no stored object is at etcd's first
-/// revision. So this version means "only if there is none", with no need for a POST, which RBAC cannot limit by name.
-pub const ABSENT: &str = "1";
 
 /// How long a writer that has lost a race stands back.
 const PAUSE: Duration = Duration::from_millis(20);

@@ -15,6 +15,7 @@ use windlass_contract::task::{Failure, Input, Note};
 use windlass_contract::write::{Action, Write};
 use windlass_core::author::author;
 use windlass_core::grant::guard::Guard;
+use windlass_core::object::ABSENT;
 use windlass_core::outcome::Output;
 
 use crate::call::destination::Destination;
@@ -22,10 +23,6 @@ use crate::session::{Session, Stop};
 
 /// How often a result is tried while others write to the same object.
 const ATTEMPTS: usize = 10;
-
-/// An apply that creates an object ignores the version that it holds for, and no stored object is at etcd's first
-/// revision. So this version means "only if there is none", with no need for a POST, which RBAC cannot limit by name.
-const ABSENT: &str = "1";
 
 /// One run's result, on its way into the cluster.
 pub struct Storing<'a> {
