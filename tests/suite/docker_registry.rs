@@ -24,7 +24,7 @@ impl DockerRegistry {
             "serve".into(),
             scratch.file("registry.yaml", config.to_string()),
         ];
-        let process = Process::start(scratch.path("").as_ref(), "docker-registry", &arguments);
+        let process = lab::serve(scratch.path("").as_ref(), "docker-registry", &arguments);
         lab::until("the registry", || TcpStream::connect(&address).ok());
         Self {
             address,

@@ -8,7 +8,7 @@
 //!   `lease` keeps runners apart.
 //! - `live` and `dry_run` are the two back ends that all this makes up. `direct` serves the records of runs.
 //!
-//! Programs use the `windlass` crate.
+//! Beside these, `plane` starts an apiserver for tests. Programs use the `windlass` crate.
 
 #![allow(missing_docs, reason = "nothing here is public API")]
 
@@ -24,6 +24,7 @@ mod lease;
 pub mod live;
 mod local;
 mod page_sizes;
+pub mod plane;
 mod probe;
 mod progress;
 mod published;

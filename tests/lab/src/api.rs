@@ -1,28 +1,19 @@
 //! Blocking requests to the apiserver.
 
-use http::header::CONTENT_TYPE;
-use kube::{Client, Config};
+use kube::Client;
 use serde_json::Value;
+use windlass_kube::plane::api;
 
 use crate::runtime::RUNTIME;
 
 /// A client for tests. Clones share their connections.
 #[derive(Clone)]
-pub struct Api(Client);
+pub struct Api(pub(crate) api::Api);
 
 impl Api {
-    pub(crate) fn new(server: &str, token: Option<&str>) -> Self {
-        let mut config = Config::new(server.parse().unwrap());
-        config.accept_invalid_certs = true;
-        config.default_retry = false;
-        config.auth_info.token = token.map(Into::into);
-        let _context = RUNTIME.enter();
-        Self(Client::try_from(config).unwrap())
-    }
-
     /// The client itself, which belongs to [`RUNTIME`].
     pub fn client(&self) -> Client {
-        self.0.clone()
+        self.0.client()
     }
 
     /// Sends a request. Returns the status, or 0 if there was no reply, and the body. A PATCH is a
@@ -33,28 +24,8 @@ impl Api {
 
     /// Sends a request from async code, and returns what [`call`](Self::call) does.
     pub async fn send(&self, method: &str, path: &str, body: &Value) -> (u16, Value) {
-        let media = if method == "PATCH" {
-            "application/merge-patch+json"
-        } else {
-            "application/json"
-        };
-        let bytes = if body.is_null() {
-            Vec::new()
-        } else {
-            body.to_string().into_bytes()
-        };
-        let request = http::Request::builder()
-            .method(method)
-            .uri(path)
-            .header(CONTENT_TYPE, media)
-            .body(bytes.into())
-            .unwrap();
-        let Ok(reply) = self.0.send(request).await else {
-            return (0, Value::Null);
-        };
-        let status = reply.status().as_u16();
-        let body = reply.into_body().collect_bytes().await.unwrap();
-        (status, serde_json::from_slice(&body).unwrap_or_default())
+        let reply = self.0.send(method, path, body).await;
+        reply.unwrap_or((0, Value::Null))
     }
 
     /// A GET that must succeed.

@@ -12,13 +12,15 @@ mod process;
 mod proxy;
 mod runtime;
 
+pub use windlass_kube::plane::process::Process;
+
 pub use crate::api::Api;
 pub use crate::network::{POD_ADDRESS, in_own_network};
 pub use crate::objects::{items, title};
 pub use crate::patience::{HUNG, until, until_within};
 pub use crate::plane::Lab;
 pub use crate::pool::{Borrowed, borrow};
-pub use crate::process::{Process, free_port, tool};
+pub use crate::process::{free_port, serve, tool};
 pub use crate::proxy::{Fate, Proxy, Request};
 pub use crate::runtime::RUNTIME;
 

@@ -1,4 +1,4 @@
-//! Starting the control plane.
+//! The control plane of `windlass test --real`, with what the project's own tests need of it.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,92 +8,48 @@ use std::sync::Mutex;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde_json::{Value, json};
+use windlass_kube::plane::process::Process;
+use windlass_kube::plane::{Plane, kubeconfig};
 
 use crate::api::Api;
 use crate::dump::Dumper;
 use crate::patience::until;
-use crate::process::{Process, free_port, tool};
+use crate::process::PATH;
+use crate::runtime::RUNTIME;
 
 /// etcd and kube-apiserver, with a schema-free CRD for each line of `kinds.txt`. It is its
 /// administrator's [`Api`].
 pub struct Lab {
     api: Api,
     dumper: Mutex<Dumper>,
-    folder: PathBuf,
-    server: String,
-    token: String,
-    _processes: [Process; 3],
+    plane: Plane,
 }
 
 impl Lab {
     /// Starts a new control plane.
     pub fn start() -> Self {
-        Self::with("")
+        Self::with(&[])
     }
 
     /// Starts a control plane that compacts its history every two seconds, so that a continue token
     /// soon expires.
     pub fn forgetful() -> Self {
-        Self::with("--etcd-compaction-interval=2s --watch-cache=false")
+        Self::with(&["--etcd-compaction-interval=2s", "--watch-cache=false"])
     }
 
     /// Starts a control plane that takes the client certificates of the authority in this file.
     pub fn trusting(authority: &str) -> Self {
-        Self::with(&format!("--client-ca-file={authority}"))
+        Self::with(&[&format!("--client-ca-file={authority}")])
     }
 
-    fn with(flags: &str) -> Self {
-        let folder = tempfile::Builder::new()
-            .prefix("windlass-lab-")
-            .tempdir()
-            .unwrap()
-            .keep();
-        let at = folder.display();
-        let port = free_port();
-        let [etcd, peer] =
-            [free_port(), free_port()].map(|port| format!("http://127.0.0.1:{port}"));
-        let token = openssl(&["rand", "-hex", "16"]);
-        fs::write(
-            folder.join("tokens"),
-            format!("{token},admin,admin,system:masters\n"),
-        )
-        .unwrap();
-        openssl(&["genrsa", "-out", &format!("{at}/sa.key"), "2048"]);
-
-        let start = |program, flags: String| Process::start(&folder, program, &words(&flags));
-        let etcd_flags = format!(
-            "--data-dir={at}/etcd --unsafe-no-fsync --listen-client-urls={etcd} --advertise-client-urls={etcd}
-             --listen-peer-urls={peer} --initial-advertise-peer-urls={peer} --initial-cluster=default={peer}"
-        );
-        let apiserver_flags = format!(
-            "--etcd-servers={etcd} --cert-dir={at}/certs --bind-address=127.0.0.1 --advertise-address=127.0.0.1
-             --secure-port={port} --endpoint-reconciler-type=none --service-cluster-ip-range=10.96.0.0/16
-             --token-auth-file={at}/tokens --authorization-mode=RBAC --service-account-issuer=lab
-             --service-account-key-file={at}/sa.key --service-account-signing-key-file={at}/sa.key
-             --disable-admission-plugins=ServiceAccount,StorageObjectInUseProtection {flags}"
-        );
-        let processes = [
-            start("kube-apiserver", apiserver_flags),
-            start("etcd", etcd_flags),
-            Process::janitor(&folder),
-        ];
-        let server = format!("https://127.0.0.1:{port}");
-        let api = Api::new(&server, Some(&token));
+    fn with(flags: &[&str]) -> Self {
+        let plane = RUNTIME.block_on(Plane::start(&PATH, flags)).unwrap();
+        let api = Api(plane.admin.clone());
         let lab = Self {
-            dumper: Mutex::new(Dumper::new(api.clone(), Api::new(&etcd, None))),
+            dumper: Mutex::new(Dumper::new(api.clone(), Api(plane.etcd.clone()))),
             api,
-            folder,
-            server,
-            token,
-            _processes: processes,
+            plane,
         };
-        for path in [
-            "/readyz",
-            "/api/v1/namespaces/kube-system",
-            "/api/v1/namespaces/default/services/kubernetes",
-        ] {
-            until(path, || lab.is_there(path).then_some(()));
-        }
         lab.install_kinds();
         lab
     }
@@ -123,12 +79,7 @@ impl Lab {
 
     /// Runs these controllers, with commas between them, for as long as the result lives.
     pub fn control(&self, controllers: &str) -> Process {
-        let flags = format!(
-            "--kubeconfig={} --secure-port=0 --leader-elect=false --kube-api-qps=500 --kube-api-burst=500
-             --controllers={controllers}",
-            self.kubeconfig().display()
-        );
-        Process::start(&self.folder, "kube-controller-manager", &words(&flags))
+        self.plane.control(controllers).unwrap()
     }
 
     /// Runs the garbage and namespace controllers for as long as the result lives.
@@ -145,39 +96,28 @@ impl Lab {
 
     /// The administrator's kubeconfig.
     pub fn kubeconfig(&self) -> PathBuf {
-        self.kubeconfig_for(&self.server, json!({"token": self.token}))
+        self.plane.kubeconfig.clone()
     }
 
     /// A kubeconfig with a real token of a service account.
     pub fn kubeconfig_of(&self, namespace: &str, account: &str) -> PathBuf {
         self.kubeconfig_for(
-            &self.server,
+            self.server(),
             json!({"token": self.token_of(namespace, account)}),
         )
     }
 
     /// A new token of a service account.
     pub fn token_of(&self, namespace: &str, account: &str) -> String {
-        let (_, issued) = self.call(
-            "POST",
-            &format!("/api/v1/namespaces/{namespace}/serviceaccounts/{account}/token"),
-            &json!({"spec": {}}),
-        );
-        issued["status"]["token"]
-            .as_str()
-            .unwrap_or_else(|| panic!("{issued}"))
-            .to_owned()
+        RUNTIME
+            .block_on(self.plane.token_of(namespace, account))
+            .unwrap()
     }
 
     /// A kubeconfig for any server and user.
     pub fn kubeconfig_for(&self, server: &str, user: Value) -> PathBuf {
-        let config = json!({
-            "apiVersion": "v1", "kind": "Config", "current-context": "lab",
-            "clusters": [{"name": "lab", "cluster": {"server": server, "insecure-skip-tls-verify": true}}],
-            "users": [{"name": "lab", "user": user}],
-            "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
-        });
-        let path = self.folder.join(format!(
+        let config = kubeconfig(server, user);
+        let path = self.folder().join(format!(
             "kubeconfig-{}",
             SystemTime::now()
                 .duration_since(UNIX_EPOCH)
@@ -190,12 +130,12 @@ impl Lab {
 
     /// The apiserver's URL.
     pub fn server(&self) -> &str {
-        &self.server
+        &self.plane.server
     }
 
     /// The folder with its logs, which goes when it does.
     pub fn folder(&self) -> &Path {
-        &self.folder
+        &self.plane.folder
     }
 }
 
@@ -205,17 +145,6 @@ impl Deref for Lab {
     fn deref(&self) -> &Api {
         &self.api
     }
-}
-
-/// Runs openssl, and returns what it printed.
-fn openssl(arguments: &[&str]) -> String {
-    let output = tool("openssl").args(arguments).output().unwrap();
-    assert!(output.status.success(), "openssl {arguments:?}");
-    String::from_utf8(output.stdout).unwrap().trim().to_owned()
-}
-
-fn words(flags: &str) -> Vec<String> {
-    flags.split_whitespace().map(str::to_owned).collect()
 }
 
 fn definition(line: &str) -> Value {

@@ -1,6 +1,6 @@
 //! Which certificates are taken, and which are shown.
 
-use lab::{Lab, Process};
+use lab::Lab;
 use serde_json::{Value, json};
 
 use crate::harness::*;
@@ -37,7 +37,7 @@ impl Certificates {
         let files = self.0.path(server);
         let command = format!("s_server -www -accept {address} -cert {files}.crt -key {files}.key");
         let words: Vec<_> = command.split_whitespace().map(str::to_owned).collect();
-        let _server = Process::start(self.0.path("").as_ref(), "openssl", &words);
+        let _server = lab::serve(self.0.path("").as_ref(), "openssl", &words);
         lab::until("the server", || std::net::TcpStream::connect(&address).ok());
 
         cluster["server"] = format!("https://{address}").into();
