@@ -3,6 +3,7 @@
 
 #![expect(clippy::print_stdout, reason = "the table is its result")]
 
+mod chart_tests;
 mod dump;
 mod floor;
 mod growth;
@@ -37,6 +38,8 @@ fn main() {
         ("render", small::workers),
         ("sweep", small::sweep),
         ("rehearse", rehearsal::five_hooks),
+        ("tests", chart_tests::in_memory),
+        ("tests-real", chart_tests::real),
         ("script-sweep", script::sweep),
         ("sweep-migrations", sweep::migrations),
         ("sweep-pods", sweep::beside_pods),

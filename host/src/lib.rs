@@ -27,6 +27,7 @@
 #[doc(hidden)]
 pub mod arguments;
 mod call;
+mod chart_test;
 mod deploy;
 mod guest;
 mod history;
@@ -60,6 +61,10 @@ pub use windlass_wasm::prepare::prepared;
 pub use crate::call::builder::Call;
 pub use crate::call::destination::Destination;
 pub use crate::call::plan::needs::Needs;
+pub use crate::chart_test::report::{
+    Coverage, Mismatch, PlayedStep, Tested, TestedChart, UnusedRule,
+};
+pub use crate::chart_test::runner::ChartTests;
 pub use crate::deploy::hook_file::HookFile;
 pub use crate::guest::compiled::Guest;
 pub use crate::guest::loader::Loader;

@@ -5,6 +5,7 @@ mod bad_input;
 mod cache;
 mod cases;
 mod chart;
+mod chart_tests;
 mod connections;
 mod contract;
 mod conventions;

@@ -20,6 +20,8 @@ pub mod glob;
 pub mod helm;
 pub mod json;
 pub mod limits;
+#[doc(hidden)]
+pub mod lines;
 pub mod local;
 pub mod manifest;
 pub mod names;

@@ -98,9 +98,9 @@ Examples:
         after_help = "Examples:\n  windlass undo upgrade.jsonl --dry-run\n  windlass undo upgrade.jsonl --yes --record undo.jsonl"
     )]
     Undo(UndoFlags),
-    /// Replay recordings as a test suite
+    /// Run a chart's tests, or replay recordings
     #[command(
-        after_help = "Example:\n  windlass test tests/recordings --guest shop.wasm --junit report.xml"
+        after_help = "Examples:\n  windlass test ./shop --sweep\n  windlass test ./shop --real\n  windlass test tests/recordings --guest shop.wasm --junit report.xml"
     )]
     Test(Test),
     /// Break every effect in turn, and check that the task copes

@@ -1,5 +1,6 @@
 //! `windlass init`: puts the template library into a chart.
 
+mod helmignore;
 mod left_out;
 mod schema;
 
@@ -105,6 +106,11 @@ impl Init {
             library_path.display(),
             caller_path.display()
         ))?;
+
+        let ignored = self.chart.join(".helmignore");
+        if helmignore::ignore_tests(&ignored).with_context(|| ignored.display().to_string())? {
+            terminal.print(format!("Added hook-tests/ to {}.\n", ignored.display()))?;
+        }
 
         let own_key = options["settings"].as_str();
         self.open_schema(own_key, terminal)?;

@@ -10,6 +10,7 @@ mod image;
 mod init;
 mod inspect;
 mod job;
+mod junit;
 mod kubeconfig;
 #[cfg(all(target_os = "linux", target_env = "gnu", target_feature = "crt-static"))]
 mod name_service;
@@ -22,6 +23,7 @@ mod sweep;
 mod task;
 mod terminal;
 mod test;
+mod test_chart;
 mod undo;
 
 use std::process::ExitCode;

@@ -3,23 +3,23 @@
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{TestCaseStatus, TestSuite};
 use serde::Serialize;
 use serde_json::json;
 use windlass::arguments::with::With;
-use windlass::{Cluster, Loader, Operation, Rehearsal, Rehearsed, RehearsedHook, Sweep};
+use windlass::{Cluster, Loader, Operation, Rehearsal, Rehearsed, RehearsedHook};
 
 use crate::flags::{self, Printing};
+use crate::junit::{self, test_case};
 use crate::kubeconfig::ClusterFlags;
 use crate::signals;
-use crate::sweep::{Extent, acceptance};
+use crate::sweep::Sweeping;
 use crate::terminal::Terminal;
 
 #[derive(Args)]
-#[command(mut_group("Extent", |flags| flags.requires("sweep")))]
 pub struct Rehearse {
     /// What to play; `sync` is Argo CD's
     #[arg(value_parser = operation())]
@@ -33,17 +33,8 @@ pub struct Rehearse {
     /// Play on the live cluster, and keep every write in memory
     #[arg(long, conflicts_with = "objects")]
     dry_run: bool,
-    /// Also break every effect of each hook in turn, and check that it copes
-    #[arg(long)]
-    sweep: bool,
     #[command(flatten)]
-    extent: Extent,
-    /// Accept the sweep's findings of this name, in which * stands for any one part
-    #[arg(long, value_name = "NAME=REASON", value_parser = acceptance, requires = "sweep")]
-    accept: Vec<(String, String)>,
-    /// Record the sweep's findings, in a folder for each Job below this one
-    #[arg(long, value_name = "DIR", requires = "sweep")]
-    recordings: Option<PathBuf>,
+    sweeping: Sweeping,
     /// Write a JUnit report too
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -69,14 +60,12 @@ impl Rehearse {
             "the rendered chart goes on standard input, as in `helm template demo ./shop | windlass rehearse {}`",
             self.operation
         );
-        let mut rehearsal = Rehearsal::new(self.operation, io::stdin(), "standard input")?
+        let rehearsal = Rehearsal::new(self.operation, io::stdin(), "standard input")?
             .with(self.namespace.as_ref(), Rehearsal::namespace)
             .with(self.cluster(terminal)?, Rehearsal::on)
+            .with(self.sweeping.settings(terminal), Rehearsal::sweep)
             .loader(loader.clone())
             .cancel_on(signals::token()?);
-        if self.sweep {
-            rehearsal = rehearsal.sweep(self.sweep_settings(terminal));
-        }
         let printer = terminal.clone();
         let rehearsal = rehearsal.on_hook(move |report| {
             let passed = report.passed();
@@ -91,8 +80,7 @@ impl Rehearse {
         verdict["passed"] = rehearsed.passed().into();
         terminal.result("rehearsed", &rehearsed, &verdict)?;
         if let Some(path) = &self.junit {
-            std::fs::write(path, junit(&rehearsed, verbose).to_string()?)
-                .with_context(|| path.display().to_string())?;
+            junit::write(path, [suite(&rehearsed, verbose)])?;
         }
         Ok(u8::from(!rehearsed.passed()))
     }
@@ -113,22 +101,6 @@ impl Rehearse {
             terminal,
         )?)))
     }
-
-    fn sweep_settings(&self, terminal: &Terminal) -> impl Fn(Sweep, &str) -> Sweep + use<> {
-        let (accepted, recordings) = (self.accept.clone(), self.recordings.clone());
-        let (extent, terminal) = (self.extent, terminal.clone());
-        move |mut sweep, job| {
-            for (name, reason) in &accepted {
-                sweep = sweep.accept(name, reason);
-            }
-            let folder = recordings.as_ref().map(|folder| folder.join(job));
-            let terminal = terminal.clone();
-            extent
-                .apply(sweep)
-                .with(folder, Sweep::recordings)
-                .on_progress(move |done, total| terminal.progress(done, total))
-        }
-    }
 }
 
 fn told(hook: &RehearsedHook, verbose: bool) -> String {
@@ -145,7 +117,7 @@ fn operation() -> impl TypedValueParser<Value = Operation> {
 }
 
 /// A test case for each hook, and one for the rest of the chart.
-fn junit(rehearsed: &Rehearsed, verbose: bool) -> Report {
+fn suite(rehearsed: &Rehearsed, verbose: bool) -> TestSuite {
     let mut suite = TestSuite::new(rehearsed.operation.name());
     for hook in &rehearsed.hooks {
         let mut case = test_case(&hook.object, hook.failure(), told(hook, verbose));
@@ -158,20 +130,5 @@ fn junit(rehearsed: &Rehearsed, verbose: bool) -> Report {
     }
     let problem = rehearsed.problems.first().cloned();
     suite.add_test_case(test_case("the chart", problem, rehearsed.to_string()));
-    let mut report = Report::new("windlass");
-    report.add_test_suite(suite);
-    report
-}
-
-fn test_case(name: &str, failure: Option<String>, told: String) -> TestCase {
-    let mut case = TestCase::new(name, TestCaseStatus::success());
-    match failure {
-        Some(failure) => {
-            case.status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-            let first_line = failure.lines().next().unwrap_or_default();
-            case.status.set_message(first_line).set_description(told);
-        }
-        None => _ = case.set_system_out(told),
-    }
-    case
+    suite
 }

@@ -1,4 +1,4 @@
-//! `windlass sweep`, and the flags that `rehearse --sweep` shares with it.
+//! `windlass sweep`, and the flags that `rehearse --sweep` and `test --sweep` share with it.
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -35,6 +35,42 @@ pub struct SweepFlags {
     input: Input,
     #[command(flatten)]
     bounds: Bounds,
+}
+
+/// The flags of a command that can sweep each of a chart's hooks.
+#[derive(Args)]
+#[command(mut_group("Extent", |flags| flags.requires("sweep")))]
+pub struct Sweeping {
+    /// Also break every effect of each hook in turn, and check that it copes
+    #[arg(long)]
+    pub sweep: bool,
+    #[command(flatten)]
+    extent: Extent,
+    /// Accept the sweep's findings of this name, in which * stands for any one part
+    #[arg(long, value_name = "NAME=REASON", value_parser = acceptance, requires = "sweep")]
+    accept: Vec<(String, String)>,
+    /// Record the sweep's findings, in a folder for each Job below this one
+    #[arg(long, value_name = "DIR", requires = "sweep")]
+    recordings: Option<PathBuf>,
+}
+
+impl Sweeping {
+    /// What adjusts the sweep of each Job, if there are to be any.
+    pub fn settings(&self, terminal: &Terminal) -> Option<impl Fn(Sweep, &str) -> Sweep + use<>> {
+        let (accepted, recordings) = (self.accept.clone(), self.recordings.clone());
+        let (extent, terminal) = (self.extent, terminal.clone());
+        self.sweep.then_some(move |mut sweep: Sweep, job: &str| {
+            for (name, reason) in &accepted {
+                sweep = sweep.accept(name, reason);
+            }
+            let folder = recordings.as_ref().map(|folder| folder.join(job));
+            let terminal = terminal.clone();
+            extent
+                .apply(sweep)
+                .with(folder, Sweep::recordings)
+                .on_progress(move |done, total| terminal.progress(done, total))
+        })
+    }
 }
 
 /// How much a sweep tries.
@@ -81,7 +117,7 @@ impl SweepFlags {
     }
 }
 
-pub fn acceptance(text: &str) -> Result<(String, String)> {
+fn acceptance(text: &str) -> Result<(String, String)> {
     let (name, reason) = text
         .split_once('=')
         .filter(|(_, reason)| !reason.trim().is_empty())

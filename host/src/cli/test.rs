@@ -1,20 +1,22 @@
-//! `windlass test`: replaying recordings, and the report on them.
+//! `windlass test`: a chart's tests, or replaying recordings.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use clap::Args;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde_json::json;
 use windlass::arguments::with::With;
-use windlass::{Error, Loader, Report, Suite};
+use windlass::{Error, Loader, Report, Suite, TestedChart};
 
 use crate::flags::Printing;
+use crate::junit;
 use crate::terminal::Terminal;
+use crate::test_chart::{self, ChartFlags, is_chart};
 
 #[derive(Args)]
 pub struct Test {
-    /// Recordings, or folders of them
+    /// Charts, recordings, or folders of recordings
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The build for the recordings of the guest of the same name. Only a bundled guest needs none
@@ -28,14 +30,50 @@ pub struct Test {
     junit: Option<PathBuf>,
     #[command(flatten)]
     pub printing: Printing,
+    #[command(flatten)]
+    for_charts: ChartFlags,
 }
 
 impl Test {
-    /// The exit status is the highest that any one replay would have had.
+    /// The exit status is the highest that any one chart or replay would have had.
     pub async fn run(self, loader: &Loader, terminal: &Terminal) -> Result<u8> {
-        let mut suite = Suite::new(&self.paths)
+        let paths = self.paths.iter().cloned();
+        let (charts, recordings): (Vec<_>, Vec<_>) = paths.partition(|path| is_chart(path));
+        ensure!(
+            !charts.is_empty() || !self.for_charts.are_given(),
+            "--real, --sweep, --filter and --coverage are for a chart, and no path here is a folder with a Chart.yaml"
+        );
+        ensure!(
+            !recordings.is_empty() || (self.guest.is_empty() && self.files.is_none()),
+            "--guest and --files are for recordings; a chart's hook files name their own"
+        );
+        let tested = self.for_charts.run(&charts, loader, terminal).await?;
+        let mut status = u8::from(!tested.iter().all(TestedChart::passed));
+        let mut suites: Vec<TestSuite> = tested.iter().map(test_chart::junit).collect();
+        if !recordings.is_empty() {
+            let report = self.replay(&recordings, loader, terminal).await?;
+            let errors = report
+                .verdicts
+                .iter()
+                .filter_map(|verdict| verdict.error.as_ref());
+            status = errors.map(Error::exit_code).fold(status, u8::max);
+            suites.push(suite(&report));
+        }
+        if let Some(path) = &self.junit {
+            junit::write(path, suites)?;
+        }
+        Ok(status)
+    }
+
+    async fn replay(
+        &self,
+        recordings: &[PathBuf],
+        loader: &Loader,
+        terminal: &Terminal,
+    ) -> Result<Report> {
+        let mut suite = Suite::new(recordings)
             .loader(loader.clone())
-            .with(self.files, Suite::files);
+            .with(self.files.clone(), Suite::files);
         for guest in &self.guest {
             suite = suite.guest(&loader.load(guest).await?);
         }
@@ -49,20 +87,11 @@ impl Test {
             &report,
             &json!({"recordings": verdicts.collect::<Vec<_>>()}),
         )?;
-        if let Some(path) = &self.junit {
-            std::fs::write(path, junit(&report).to_string()?)
-                .with_context(|| path.display().to_string())?;
-        }
-        Ok(report
-            .verdicts
-            .iter()
-            .filter_map(|verdict| Some(verdict.error.as_ref()?.exit_code()))
-            .max()
-            .unwrap_or(0))
+        Ok(report)
     }
 }
 
-fn junit(report: &Report) -> quick_junit::Report {
+fn suite(report: &Report) -> TestSuite {
     let mut suite = TestSuite::new("recordings");
     for verdict in &report.verdicts {
         let mut status = match verdict.error {
@@ -79,7 +108,5 @@ fn junit(report: &Report) -> quick_junit::Report {
         case.set_time(verdict.took);
         suite.add_test_case(case);
     }
-    let mut junit = quick_junit::Report::new("windlass");
-    junit.add_test_suite(suite);
-    junit
+    suite
 }

@@ -15,7 +15,7 @@ use crate::rehearse::argo;
 use crate::rehearse::manifest::{HOOK, Manifest, group_kind};
 
 /// What `helm template` prints.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Chart {
     pub manifests: Vec<Manifest>,
 }

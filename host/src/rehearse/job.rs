@@ -2,9 +2,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
+use windlass_contract::error::EffectResult;
 use windlass_contract::object::ObjectExt;
 use windlass_contract::scope::Scope;
 use windlass_core::error::Error;
@@ -29,6 +31,7 @@ use crate::rehearse::manifest::Manifest;
 use crate::rehearse::needs::{NeededRules, deadline, overlong_waits, to_add};
 use crate::rehearse::pauses::Pauses;
 use crate::rehearse::pod;
+use crate::rehearse::readiness::Readiness;
 use crate::rehearse::report::RehearsedHook;
 use crate::rehearse::stand_in::StandIn;
 use crate::rehearse::venue::{Begun, Overseer};
@@ -52,8 +55,32 @@ pub struct JobRunner<'a> {
 }
 
 impl JobRunner<'_> {
-    /// Runs a Job that is in the cluster as `job`, and fills in its report.
-    pub async fn run(&mut self, manifest: &Manifest, job: &Value, report: &mut RehearsedHook) {
+    /// Plays a Job or a Pod that is in the cluster as `job`, if its pod can start, and fills in its report.
+    pub async fn play(
+        &mut self,
+        manifest: &Manifest,
+        job: &Value,
+        readiness: &Readiness<'_>,
+        report: &mut RehearsedHook,
+    ) -> EffectResult<()> {
+        readiness
+            .check_job(manifest, job, self.skipped.is_some(), report)
+            .await?;
+        if !report.problems.is_empty() {
+            return Ok(());
+        }
+        if manifest.is_windlass_job() {
+            let began = Instant::now();
+            self.run(manifest, job, report).await;
+            report.took = began.elapsed();
+        } else {
+            report.skipped = Some("it is not windlass's, and is taken to succeed".into());
+            self.skipped = Some(report.object.clone());
+        }
+        Ok(())
+    }
+
+    async fn run(&mut self, manifest: &Manifest, job: &Value, report: &mut RehearsedHook) {
         // What Helm has changed so far is not this Job's doing.
         self.cluster.take_changes();
         let container = match Container::of(job, self.cluster).await {

@@ -1,7 +1,6 @@
 //! The order in which Helm does things: the hooks before, the chart's own objects, and the hooks after.
 
 use std::collections::BTreeSet;
-use std::time::Instant;
 
 use serde_json::Value;
 use windlass_contract::error::{EffectError, Reason};
@@ -292,22 +291,10 @@ impl Play<'_> {
             let interrupted = Reason::Interrupted.because("the rehearsal was told to stop");
             return Err(interrupted.into());
         }
-        let follows_a_skipped_job = self.jobs.skipped.is_some();
-        self.readiness
-            .check_job(manifest, placed, follows_a_skipped_job, report)
-            .await?;
-        if !report.problems.is_empty() {
-            return Ok(());
-        }
-        if manifest.is_windlass_job() {
-            let began = Instant::now();
-            self.jobs.run(manifest, &placed.object, report).await;
-            report.took = began.elapsed();
-        } else {
-            report.skipped = Some("it is not windlass's, and is taken to succeed".into());
-            self.jobs.skipped = Some(report.object.clone());
-        }
-        Ok(())
+        let played = self
+            .jobs
+            .play(manifest, &placed.object, &self.readiness, report);
+        Ok(played.await?)
     }
 
     fn finish(&mut self, report: RehearsedHook) {

@@ -109,11 +109,15 @@ fn rank(record: &Value, operation: Operation) -> (bool, Option<u32>) {
 }
 
 /// A record is JSON, compressed, in Helm's base64 and then in the Secret's.
-fn recorded_in(record: &Value) -> Option<Vec<Value>> {
+pub fn release_in(record: &Value) -> Option<Value> {
     let encoded = text::from_base64(record["data"]["release"].as_str()?)?;
     let compressed = BASE64_STANDARD.decode(encoded).ok()?;
     let json = text::read(GzDecoder::new(compressed.as_slice()), limits::DUMP).ok()?;
-    let release: Value = serde_json::from_str(&json).ok()?;
+    serde_json::from_str(&json).ok()
+}
+
+fn recorded_in(record: &Value) -> Option<Vec<Value>> {
+    let release = release_in(record)?;
     let documents = from_yaml(release["manifest"].as_str().unwrap_or_default(), "").ok()?;
     Some(documents.into_iter().flat_map(unlisted).collect())
 }

@@ -1,5 +1,6 @@
 //! Whether the pods of hooks and of workloads find what they need, at the moment when they would start.
 
+use serde_json::Value;
 use windlass_contract::error::EffectResult;
 use windlass_contract::object::ObjectExt;
 
@@ -34,12 +35,12 @@ impl Readiness<'_> {
     pub async fn check_job(
         &self,
         manifest: &Manifest,
-        placed: &Placed,
+        job: &Value,
         follows_a_skipped_job: bool,
         report: &mut RehearsedHook,
     ) -> EffectResult<()> {
         let is_windlass = manifest.is_windlass_job();
-        for need in needs_of(&placed.object) {
+        for need in needs_of(job) {
             // Those are read in order to run it, which tells more.
             let is_read = is_windlass && matches!(need.purpose, Purpose::Account | Purpose::Files);
             if is_read || self.stands(&need).await? {

@@ -150,7 +150,12 @@ impl Rehearsal {
             ),
         };
         let is_helm = self.operation != Operation::Sync;
-        let sweep = self.sweep_settings(&namespace);
+        // A cluster that is given shows a release that was installed, so there a hook that needs its objects only gets a warning.
+        let only_warns = self.cluster.is_some();
+        let sweep = self.sweep.clone().map(|settings| match self.operation {
+            Operation::Uninstall => uninstalling(settings, &self.chart, &namespace, only_warns),
+            _ => settings,
+        });
         let mut play = Play {
             operation: self.operation,
             chart: &self.chart,
@@ -253,28 +258,6 @@ impl Rehearsal {
         }
     }
 
-    /// A delete hook is also tried without the release's objects. A cluster that is given shows a release that was
-    /// installed, so there a hook that needs them only gets a warning.
-    fn sweep_settings(&self, namespace: &str) -> Option<SweepSettings> {
-        let settings = self.sweep.clone()?;
-        if self.operation != Operation::Uninstall {
-            return Some(settings);
-        }
-        let ordinary = self.chart.ordinary().into_iter();
-        let objects = ordinary
-            .map(|manifest| manifest.identity(namespace))
-            // Helm keeps the release in its namespace, so that stands.
-            .filter(|[_, kind, _, name]| (*kind, *name) != ("Namespace", namespace))
-            .map(|[_, kind, namespace, name]| [kind, namespace, name].map(str::to_owned));
-        let release = Arc::new(NeverMade {
-            objects: objects.collect(),
-            only_warns: self.cluster.is_some(),
-        });
-        Some(Arc::new(move |sweep: Sweep, job: &str| {
-            settings(sweep.uninstalling(release.clone()), job)
-        }))
-    }
-
     /// Whether the dump holds objects of other namespaces, and none of this one.
     fn dump_leaves_out(&self, namespace: &str) -> bool {
         let Some(Ok(Stage::Memory(dump))) = self.cluster.as_ref().map(Cluster::stage) else {
@@ -295,6 +278,26 @@ impl Rehearsal {
             )),
         }
     }
+}
+
+/// Has the sweep of a delete hook also try it without the release's objects.
+pub(crate) fn uninstalling(
+    settings: SweepSettings,
+    chart: &Chart,
+    namespace: &str,
+    only_warns: bool,
+) -> SweepSettings {
+    let ordinary = chart.ordinary().into_iter();
+    let objects = ordinary
+        .map(|manifest| manifest.identity(namespace))
+        // Helm keeps the release in its namespace, so that stands.
+        .filter(|[_, kind, _, name]| (*kind, *name) != ("Namespace", namespace))
+        .map(|[_, kind, namespace, name]| [kind, namespace, name].map(str::to_owned));
+    let release = Arc::new(NeverMade {
+        objects: objects.collect(),
+        only_warns,
+    });
+    Arc::new(move |sweep: Sweep, job: &str| settings(sweep.uninstalling(release.clone()), job))
 }
 
 /// Helm keeps the chart's own files in the same Secret. They are not in sight here, and may take as much again.

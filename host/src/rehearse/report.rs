@@ -198,7 +198,11 @@ fn summed_up(diff: &str) -> String {
 }
 
 /// Further lines are indented below the first, so that no text of a chart's or a guest's can pass for a line of ours.
-fn paragraph(f: &mut fmt::Formatter<'_>, indent: usize, text: impl Display) -> fmt::Result {
+pub(crate) fn paragraph(
+    f: &mut fmt::Formatter<'_>,
+    indent: usize,
+    text: impl Display,
+) -> fmt::Result {
     for (number, line) in text.to_string().lines().enumerate() {
         let width = if number == 0 { indent } else { indent + 4 };
         writeln!(f, "{:width$}{line}", "")?;

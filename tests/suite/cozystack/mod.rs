@@ -1,6 +1,6 @@
 //! `examples/cozystack` through real Helm, with each Job under its own account. `charts` and `tenant` are its tools.
 
-mod charts;
+pub mod charts;
 mod child_chart;
 mod hand_over;
 mod migrations;

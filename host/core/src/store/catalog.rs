@@ -21,7 +21,7 @@ use crate::store::key::Key;
 use crate::store::objects::Store;
 
 /// Every built-in resource at each of its versions, the preferred one first.
-static BUILT_IN: LazyLock<Vec<Resource>> = LazyLock::new(|| {
+pub(super) static BUILT_IN: LazyLock<Vec<Resource>> = LazyLock::new(|| {
     let mut resources = Vec::new();
     for built_in in built_in::all() {
         for version in &built_in.versions {
@@ -163,6 +163,10 @@ impl Catalog {
         }
     }
 
+    pub fn guessed(&self) -> impl Iterator<Item = &Resource> {
+        self.0.values()
+    }
+
     pub fn guesses(&self, api: &Resource) -> bool {
         self.0.contains_key(&api.resource)
     }
@@ -201,7 +205,7 @@ fn choose(
         .find(|api| version.is_none_or(|version| version == api.version))
 }
 
-fn served_by(crd: &Value) -> Vec<Resource> {
+pub(super) fn served_by(crd: &Value) -> Vec<Resource> {
     let spec = &crd["spec"];
     let kind = spec["names"]["kind"].as_str().unwrap_or_default();
     let served = items(&spec["versions"])
@@ -235,7 +239,7 @@ fn preference(version: &str) -> Option<(u8, u32, u32)> {
 }
 
 /// The plural that Kubernetes' own tools guess.
-fn guess_resource(group_kind: &str) -> String {
+pub fn guess_resource(group_kind: &str) -> String {
     let (kind, group) = split_group(group_kind);
     let kind = kind.to_lowercase();
     let plural = match kind

@@ -103,6 +103,14 @@ impl Snapshot {
         Self::from_found(found)
     }
 
+    /// Adds an object as if a dump had held it.
+    #[doc(hidden)]
+    pub fn add(&mut self, key: Key, object: Value) {
+        let mut object = object::as_stored(&key.resource, object);
+        assigned::complete(&key.resource, &mut object, assigned::START);
+        self.store.load(key, object);
+    }
+
     fn from_found(found: Found) -> Result<Self, Error> {
         let mut catalog = found.catalog;
         let mut store = Store::default();

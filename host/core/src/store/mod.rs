@@ -24,6 +24,7 @@ pub mod memory;
 pub mod objects;
 pub mod schema;
 pub mod selection;
+mod served;
 pub mod snapshot;
 mod stored;
 pub mod validity;

@@ -13,9 +13,9 @@ mod position;
 mod read;
 mod scalar;
 
+pub use self::document::Document;
 pub use self::objects::{each_object_at, objects_at};
-pub(crate) use self::parse::documents;
-pub use self::parse::{for_guest, from_yaml, from_yaml_file, with_lines};
+pub use self::parse::{documents, for_guest, from_yaml, from_yaml_file, with_lines};
 pub use windlass_contract::yaml::{to_yaml, to_yaml_documents};
 
 #[cfg(test)]
