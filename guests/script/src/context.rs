@@ -10,6 +10,7 @@ use windlass_contract::rule::{Rule, Verb};
 use windlass_sdk::{Api, Object};
 
 use crate::error::{Result, fault};
+use crate::lines::Coverage;
 
 #[derive(Default, ProvidesStaticType)]
 pub struct Context {
@@ -28,6 +29,8 @@ pub struct Context {
     pub is_running: Cell<bool>,
     /// What discovery has found so far, by resource and version.
     pub apis: RefCell<BTreeMap<String, Api>>,
+    /// The lines that have run, if a chart's test has asked for them.
+    pub coverage: Option<Coverage>,
 }
 
 impl Context {

@@ -20,6 +20,7 @@ mod error;
 mod formats;
 mod kube;
 mod library;
+mod lines;
 mod parse;
 mod program;
 mod settings;

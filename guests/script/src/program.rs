@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use starlark::environment::{FrozenModule, Globals, Module};
 use starlark::eval::FileLoader;
 use starlark::values::{OwnedFrozenValue, Value};
+use windlass_contract::lines;
 use windlass_sdk::{Failure, Input, read_file};
 
 use crate::check::known::KNOWN;
@@ -33,6 +34,7 @@ impl Program {
             release_namespace: input.namespace_of_release().to_owned(),
             dry_run: input.dry_run,
             rules: script.allow.clone(),
+            coverage: (input.values[lines::KEY] == true).then(Default::default),
             ..Context::default()
         };
         for path in &script.files {
@@ -94,6 +96,9 @@ impl Program {
                 .eval_function(main, &[], &[])?;
             keep(returned)
         });
+        if let Some(coverage) = &program.context.coverage {
+            coverage.tell();
+        }
         called.map_err(|error| Failure::new(Fault::of(&error)))
     }
 }
@@ -122,7 +127,10 @@ struct Modules<'a> {
 impl Modules<'_> {
     /// Runs a file's top level. Starlark first checks all of the file for names that are not defined.
     fn evaluate(&self, path: &str, source: String) -> Result<FrozenModule> {
-        let ast = parse(path, source)?;
+        let ast = match &self.context.coverage {
+            Some(coverage) => parse(path, coverage.mark(path, &source)?)?,
+            None => parse(path, source)?,
+        };
         Module::with_temp_heap(|module| {
             let mut eval = self.context.evaluator(&module);
             eval.set_loader(self);

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use windlass_contract::allow;
 use windlass_contract::names::is_subdomain;
 use windlass_contract::rule::Rule;
+use windlass_contract::{allow, lines};
 use windlass_sdk::{Failure, Input, Ledger, Result};
 
 /// The top-level keys that the guest reads. The others, such as a hook file's `phases`, are not its business.
@@ -18,6 +18,7 @@ pub const KEYS: &[&str] = &[
     "ledger",
     "migrations",
     "from",
+    lines::KEY,
 ];
 
 /// One script, and all that it is given.

@@ -15,7 +15,7 @@ use serde_json::{Map, Value};
 use starlark::environment::{Globals, GlobalsBuilder, LibraryExtension};
 use windlass_sdk::Input;
 
-use crate::kube;
+use crate::{kube, lines};
 
 /// The names that are the same in every run. They are slow to make, so `prepare` has that done when the guest is built.
 pub static FUNCTIONS: LazyLock<Globals> = LazyLock::new(|| {
@@ -29,6 +29,7 @@ pub static FUNCTIONS: LazyLock<Globals> = LazyLock::new(|| {
         .with(control::globals)
         .with(encodings::globals)
         .with(host::globals)
+        .with(lines::globals)
         .with(probe::globals)
         .with(quantity::globals)
         .with(text::globals)
