@@ -10,6 +10,7 @@ mod deletion;
 mod residue;
 
 use windlass_sdk::prelude::*;
+use windlass_sdk::{Written, write_all};
 
 use self::deletion::{WAIT_TIMEOUT, delete_unless_terminating};
 use crate::control_plane;
@@ -60,14 +61,27 @@ fn run(input: &Input) -> Result {
     datastore::free_secret(input, control_plane_state)?;
 
     report::step("delete the disks");
-    of_cluster(DISKS, input)
-        .write_each(delete_unless_terminating)
-        .strict()?;
+    delete_disks(input)?;
 
     report::step("delete the load balancers");
     of_cluster(SERVICES, input)
         .write_each(delete_if_load_balancer)
         .strict()
+}
+
+/// Nothing waits for a disk. One that a finalizer holds keeps its storage, perhaps for ever, so it is named.
+fn delete_disks(input: &Input) -> Result {
+    let disks = of_cluster(DISKS, input).list()?;
+    let attempts = write_all(disks, |disk| Ok(delete_unless_terminating(disk)));
+    for attempt in &attempts {
+        let finalizers = attempt.object.finalizers().join(" and ");
+        let is_going = matches!(attempt.result, Ok(Written::Done | Written::NotNeeded));
+        if is_going && !finalizers.is_empty() {
+            let why = format!("it is being deleted, and is held by {finalizers}");
+            report::residue(&attempt.object, why);
+        }
+    }
+    Tally::from(attempts).strict()
 }
 
 fn delete_if_load_balancer(service: &Object) -> Option<Write> {
