@@ -210,7 +210,10 @@ pub fn kubeconfig(server: &str, user: Value) -> Value {
 
 /// Letters and digits that nobody can guess.
 pub fn random_token() -> Result<String, Error> {
-    match make(&Local::RandomText { length: 32 })? {
+    match make(&Local::RandomText {
+        length: 32,
+        alphabet: None,
+    })? {
         Answer::Text(token) => Ok(token),
         _ => unreachable!("a text was asked for"),
     }
@@ -224,6 +227,8 @@ fn signing_key() -> Result<Certificate, Error> {
         dns_names: Vec::new(),
         ips: Vec::new(),
         signed_by: None,
+        algorithm: None,
+        usages: None,
     };
     match make(&Local::Certificate(request))? {
         Answer::Certificate(made) => Ok(made),

@@ -92,6 +92,12 @@ impl Controlled {
 #[async_trait]
 impl Backend for Controlled {
     async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
+        // No pod runs that could answer.
+        if let Effect::Probe(_) = asked.effect {
+            let mut objects = self.site.objects().await?;
+            let answer = objects.perform_with_controllers(asked.effect, &mut Vec::new());
+            return Ok(Reply::to(asked.effect, answer));
+        }
         if let Effect::Wait(wait) = asked.effect {
             self.meet(asked.effect).await?;
             let effect = &Effect::Wait(Wait {
