@@ -5,7 +5,7 @@ use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::{fs, thread};
 
-use lab::{Lab, POD_ADDRESS, Process};
+use lab::{Lab, POD_ADDRESS};
 use serde_json::{Value, json};
 
 use crate::chart::{Chart, of_kind};
@@ -152,7 +152,7 @@ fn has_the_rights_that_rbac_prints(lab: &Lab) {
     client("openssl", make).exits(0);
     let flags = format!("s_server -www -accept {POD_ADDRESS}:8443 -cert {cert} -key {key}");
     let flags: Vec<String> = flags.split(' ').map(str::to_owned).collect();
-    let _server = Process::start(lab.folder(), "openssl", &flags);
+    let _server = lab::serve(lab.folder(), "openssl", &flags);
     lab::until("the TLS server", || {
         TcpStream::connect((POD_ADDRESS, 8443)).ok()
     });
