@@ -31,6 +31,7 @@ an error names.
       {{- $_ := set $hook "added" list -}}
       {{- include "windlass/add-remover" (dict "hook" $hook "results" $results) -}}
       {{- include "windlass/add-keeper" $hook -}}
+      {{- include "windlass/add-schedule" $hook -}}
       {{- $all = concat $all (list $hook) $hook.added -}}
     {{- end -}}
     {{- include "windlass/plan-turns" (dict "chart" $chart "hooks" $all "anchor" $settings.anchor) -}}
@@ -52,7 +53,7 @@ and `ttl`.
 */}}
 {{- define "windlass/read-hook" -}}
   {{- $written := .written -}}
-  {{- $known := list "name" "phases" "weight" "timeout" "retries" "ttl" "steps" "script" "ledger" "migrations" "guest" "task" "from" "to" "values" "files" "secret" "allow" "into" "pod" "resources" "labels" "annotations" "namespace" "serviceAccount" "record" -}}
+  {{- $known := list "name" "phases" "weight" "timeout" "retries" "ttl" "steps" "script" "ledger" "migrations" "guest" "task" "from" "to" "values" "files" "secret" "allow" "into" "pod" "resources" "labels" "annotations" "namespace" "serviceAccount" "record" "schedule" -}}
   {{- include "windlass/check-keys" (list .at "the hook" $written $known) -}}
   {{- if hasKey $written "values" -}}
     {{- include "windlass/check-kind" (list .at "values" $written.values "map") -}}
@@ -102,6 +103,8 @@ chart's hook, a word for the purpose, and what is written of the new one.
   {{- if hasKey $written "phases" -}}
     {{- include "windlass/check-kind" (list .at "phases" $written.phases "slice") -}}
     {{- $phases = uniq $written.phases -}}
+  {{- else if and (ne (first .command) "migrate") $written.schedule -}}
+    {{- $phases = list -}}
   {{- else if ne (first .command) "migrate" -}}
     {{- fail (printf "%s: `phases` is missing" .at) -}}
   {{- end -}}

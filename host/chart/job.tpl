@@ -19,7 +19,7 @@ revision. Each of its runs has a Job, whose name begins with that one.
   {{- if not $hook.account -}}
     {{- include "windlass/account" (dict "hook" $hook "into" $support) -}}
   {{- end -}}
-  {{- /* The retry of an install may leave a hook no run. */ -}}
+  {{- /* A hook has no run if it has only a schedule, or if the retry of an install has left it none. */ -}}
   {{- range $object := ternary list (append $support.objects $input.secret) (empty $hook.runs) -}}
     {{- if $hook.phases -}}
       {{- include "windlass/mark-support" (list $object $hook) -}}
@@ -31,11 +31,11 @@ revision. Each of its runs has a Job, whose name begins with that one.
     {{- $pod := dict -}}
     {{- $args := concat $input.args $run.flags (list "--job" $hook.objectName) -}}
     {{- include "windlass/pod" (dict "hook" $hook "settings" $.settings "args" $args "items" $input.items "into" $pod) -}}
-    {{- $made := dict "hook" $hook "run" $run "pod" $pod "input" $input -}}
-    {{- include (ternary "windlass/test-pod" "windlass/job" (eq $occasion "test")) $made -}}
+    {{- $made := dict "hook" $hook "run" $run "pod" $pod "input" $input "metadata" $metadata -}}
+    {{- include (dig $occasion "windlass/job" (dict "test" "windlass/test-pod" "schedule" "windlass/cron-job")) $made -}}
     {{- include "windlass/merge" (list $made.object.metadata (dict "namespace" $hook.namespace "annotations" (dict "windlass.dev/source" $hook.at))) -}}
     {{- include "windlass/print" (list $made.object $metadata) -}}
-    {{- if and (not $hook.phases) (not (include "windlass/is-alone" $hook.chart)) -}}
+    {{- if and (eq $occasion "main") (not $hook.phases) (not (include "windlass/is-alone" $hook.chart)) -}}
       {{- include "windlass/rollback-objects" (dict "hook" $hook "job" $made.object.metadata.name "settings" $.settings) -}}
     {{- end -}}
   {{- end -}}
@@ -94,8 +94,8 @@ revision. Each of its runs has a Job, whose name begins with that one.
   {{- include "windlass/merge" (list (index . 0).metadata (dict "annotations" $marks)) -}}
 {{- end -}}
 
-{{/* Takes a `hook`, one `run`, its `pod` and its `input`. Adds the Job as `object`. */}}
-{{- define "windlass/job" -}}
+{{/* Takes a `hook`, one `run` and its `pod`. Adds the Job's `spec`. */}}
+{{- define "windlass/job-spec" -}}
   {{- $hook := .hook -}}
   {{- /* Helm gives a hook its timeout once. Any other Job may have that long for each of its attempts. */ -}}
   {{- $attempts := ternary (add1 $hook.retries) 1 (empty $hook.phases) -}}
@@ -110,7 +110,13 @@ revision. Each of its runs has a Job, whose name begins with that one.
   {{- with $hook.ttl -}}
     {{- $_ := set $spec "ttlSecondsAfterFinished" (max . 300 (default 0 $.run.staysFor)) -}}
   {{- end -}}
+  {{- $_ := set . "spec" $spec -}}
+{{- end -}}
 
+{{/* Takes the same, and the hook's `input` and `metadata`. Adds the Job as `object`. */}}
+{{- define "windlass/job" -}}
+  {{- include "windlass/job-spec" . -}}
+  {{- $hook := .hook -}}{{- $spec := .spec -}}
   {{- $annotations := dict -}}
   {{- $job := dict "apiVersion" "batch/v1" "kind" "Job" "metadata" (dict "name" .run.name "annotations" $annotations) "spec" $spec -}}
   {{- if $hook.phases -}}

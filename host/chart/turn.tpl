@@ -7,6 +7,7 @@ whether it is its turn, and the seconds that it `waits` for that.
   preinst, postinst  an install phase without its upgrade phase. Argo CD starts these on every sync
   prerm, postrm      a delete phase. Argo CD starts all of these at once, and takes a Job that stands for one that has run
   test               a Pod, since `helm test --logs` reads no Job's log
+  schedule           a CronJob
   main               all other phases, or none
 */}}
 
@@ -22,7 +23,7 @@ whether it is its turn, and the seconds that it `waits` for that.
     {{- end -}}
   {{- end -}}
 
-  {{- $phases := ternary (dict "main" list) dict (empty .phases) -}}
+  {{- $phases := ternary (dict "main" list) dict (and (empty .phases) (hasKey .written "phases")) -}}
   {{- range $phase := .phases -}}
     {{- $occasion := dig $phase "main" $occasions -}}
     {{- $_ := set $phases $occasion (append (dig $occasion list $phases) $phase) -}}

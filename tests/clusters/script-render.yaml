@@ -1,4 +1,4 @@
-# windlass render script render --release demo -n shop -f tests/clusters/script-render.values.yaml --files examples/scripts
+# windlass render script render --release demo -n shop -f tests/clusters/script-render.values.yaml --files tests
 apiVersion: v1
 kind: Service
 metadata: {name: orders, namespace: shop, labels: {shop.example.org/role: backend}}

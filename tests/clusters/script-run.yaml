@@ -1,4 +1,4 @@
-# windlass run script run --release demo -n shop -f tests/clusters/script-run.values.yaml --files examples/scripts
+# windlass run script run --release demo -n shop -f tests/clusters/script-run.values.yaml --files tests
 apiVersion: v1
 kind: Namespace
 metadata: {name: shop}

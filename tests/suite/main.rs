@@ -39,6 +39,7 @@ mod probes;
 mod program;
 mod races;
 mod random_writes;
+mod recipes;
 mod recordings;
 mod records;
 mod redaction;

@@ -120,9 +120,7 @@ fn the_post_renderers_example_chart_goes_through_every_operation_as_predicted() 
 
 #[test]
 fn scripts_and_their_migrations_go_as_predicted() {
-    let chart = crate::script_examples::example("migrations");
-    let password = std::fs::read(root().join("examples/scripts/hooks/password.yaml"));
-    chart.file("hooks/password.yaml", password.unwrap());
+    let chart = crate::recipes::chart_with(&["migrations", "password"]);
     let labels = json!({"shop.example.org/role": "settings"});
     let lab = shop_with(json!({"metadata": {"labels": labels}, "data": {"colour": "red"}}));
     with_release(&lab, &chart, Helm::Four, |release| {

@@ -8,6 +8,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use windlass::arguments::task::TaskCommand;
 use windlass::{Loader, Story};
 
+use crate::add::Add;
 use crate::flags::Printing;
 use crate::history::HistoryFlags;
 use crate::image::ImageFlags;
@@ -52,6 +53,12 @@ enum Command {
     /// Give a chart the template library, which turns each file in hooks/ into a Job
     #[command(after_help = "Example:\n  windlass init ./shop --image example.org/windlass:1")]
     Init(Init),
+    /// Copy a recipe into a chart: a hook file, its script and its tests
+    #[command(after_help = "\
+Examples:
+  windlass add --list
+  windlass add password ./shop")]
+    Add(Add),
     /// Make the Jobs' image from this binary, and push it or write it to a file
     #[command(after_help = "\
 Examples:
@@ -171,6 +178,7 @@ impl Cli {
             Command::Test(test) => return test.run(loader, terminal).await,
             Command::Sweep(sweep) => return sweep.run(loader, terminal).await,
             Command::Init(init) => init.run(terminal)?,
+            Command::Add(add) => add.run(terminal)?,
             Command::Image(image) => image.run(loader, self.plain_http, terminal).await?,
             Command::Inspect(inspect) => inspect.run(loader, terminal).await?,
             Command::Rbac(flags) => flags.run(loader, terminal).await?,

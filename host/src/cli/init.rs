@@ -34,10 +34,13 @@ const LIBRARY: &[&str] = &[
     include_str!("../../chart/turn.tpl"),
     include_str!("../../chart/anchor.tpl"),
     include_str!("../../chart/job.tpl"),
+    include_str!("../../chart/schedule.tpl"),
     include_str!("../../chart/input.tpl"),
     include_str!("../../chart/pod.tpl"),
     include_str!("../../chart/check.tpl"),
 ];
+
+const LIBRARY_FILE: &str = "templates/_windlass.tpl";
 
 /// How the call of the library begins and ends. The chart's options stand in the call, as JSON, and not in the library,
 /// whose templates a subchart may share.
@@ -69,6 +72,24 @@ struct Caller {
 }
 
 impl Init {
+    /// `init` of this chart, with no flags.
+    pub fn of(chart: &Path) -> Self {
+        Self {
+            chart: chart.to_owned(),
+            image: None,
+            settings: None,
+        }
+    }
+
+    /// Runs, unless the chart has this very library.
+    pub fn run_if_needed(self, terminal: &Terminal) -> Result<()> {
+        let found = fs::read_to_string(self.chart.join(LIBRARY_FILE));
+        if found.is_ok_and(|found| found == library().1) {
+            return Ok(());
+        }
+        self.run(terminal)
+    }
+
     pub fn run(self, terminal: &Terminal) -> Result<()> {
         ensure!(
             self.chart.join("Chart.yaml").is_file(),
@@ -76,7 +97,7 @@ impl Init {
             self.chart.display()
         );
         let templates = self.chart.join("templates");
-        let library_path = templates.join("_windlass.tpl");
+        let library_path = self.chart.join(LIBRARY_FILE);
         let caller_path = templates.join("windlass.yaml");
 
         let mut caller =

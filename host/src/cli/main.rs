@@ -1,5 +1,6 @@
 //! The `windlass` command, a thin client of the library.
 
+mod add;
 mod build;
 mod commands;
 mod flags;

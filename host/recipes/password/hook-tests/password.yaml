@@ -1,0 +1,32 @@
+about: An install makes the password.
+play:
+- do: install
+  expect:
+    objects: [{kind: Secret, metadata: {name: demo-db}, type: Opaque}]
+---
+about: The password stays through an upgrade, a rollback and a reinstall.
+cluster:
+- {apiVersion: v1, kind: Secret, metadata: {name: demo-db}, stringData: {password: as-the-database-has-it}}
+play:
+- do: install
+- do: upgrade
+- do: rollback
+- do: uninstall
+- do: install
+  expect:
+    objects: [{kind: Secret, metadata: {name: demo-db}, stringData: {password: as-the-database-has-it}}]
+---
+about: The password moves from a template to the hook.
+play:
+- {do: install, chart: password-before}
+- do: upgrade
+  expect:
+    objects: [{kind: Secret, metadata: {name: demo-db}, stringData: {password: from-the-template}}]
+---
+about: The password moves from a template to the hook under Argo CD, and stays through two syncs.
+play:
+- {do: sync, chart: password-before}
+- do: sync
+- do: sync
+  expect:
+    objects: [{kind: Secret, metadata: {name: demo-db}, stringData: {password: from-the-template}}]
