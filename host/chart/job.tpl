@@ -94,6 +94,16 @@ revision. Each of its runs has a Job, whose name begins with that one.
   {{- include "windlass/merge" (list (index . 0).metadata (dict "annotations" $marks)) -}}
 {{- end -}}
 
+{{/*
+Has the Helm command print the log of an object that fails. Takes a list of the object and the chart. That annotation
+crashes Flux's helm-controller, which has nowhere to print. As a library, Helm tells no patch version.
+*/}}
+{{- define "windlass/ask-for-log" -}}
+  {{- if regexMatch `^v?[0-9]+\.[0-9]+\.[0-9]` (index . 1).Capabilities.HelmVersion.Version -}}
+    {{- $_ := set (index . 0).metadata.annotations "helm.sh/hook-output-log-policy" "hook-failed" -}}
+  {{- end -}}
+{{- end -}}
+
 {{/* Takes a `hook`, one `run` and its `pod`. Adds the Job's `spec`. */}}
 {{- define "windlass/job-spec" -}}
   {{- $hook := .hook -}}
@@ -120,11 +130,11 @@ revision. Each of its runs has a Job, whose name begins with that one.
   {{- $annotations := dict -}}
   {{- $job := dict "apiVersion" "batch/v1" "kind" "Job" "metadata" (dict "name" .run.name "annotations" $annotations) "spec" $spec -}}
   {{- if $hook.phases -}}
-    {{- /* If it fails it stays, for its log. */ -}}
-    {{- $_ := set $annotations "helm.sh/hook-output-log-policy" "hook-failed" -}}
+    {{- include "windlass/ask-for-log" (list $job $hook.chart) -}}
     {{- if .run.isOfFirstInstall -}}
       {{- $_ := set $annotations "windlass.dev/first-install" "true" -}}
     {{- end -}}
+    {{- /* If it fails it stays, for its log. */ -}}
     {{- include "windlass/mark-hook" (list $job .run.phases $hook.weight "hook-succeeded,before-hook-creation") -}}
   {{- else -}}
     {{- /* A Job cannot be changed, so it is named after its content, and after the library's version. */ -}}
@@ -147,7 +157,7 @@ revision. Each of its runs has a Job, whose name begins with that one.
     {{- $_ := set $pod.spec "restartPolicy" "OnFailure" -}}
   {{- end -}}
   {{- include "windlass/mark-hook" (list $pod .run.phases .hook.weight "before-hook-creation") -}}
-  {{- $_ = set $pod.metadata.annotations "helm.sh/hook-output-log-policy" "hook-failed" -}}
+  {{- include "windlass/ask-for-log" (list $pod .hook.chart) -}}
   {{- $_ = set . "object" $pod -}}
 {{- end -}}
 

@@ -65,6 +65,18 @@ fn helm_can_read_the_log_of_a_failure_and_of_a_test() {
     lab::borrow().create_all(&objects);
 }
 
+#[test]
+fn flux_is_not_asked_for_a_log_since_that_crashes_it() {
+    let chart = Chart::with_hook(format!("phases: [pre-upgrade, test]\n{MARK}"));
+    let library = "templates/_windlass.tpl";
+    let as_in_flux = std::fs::read_to_string(chart.path(library))
+        .unwrap()
+        .replace("(index . 1).Capabilities.HelmVersion.Version", r#""v4.1""#);
+    chart.template("").exits(0).says("hook-output-log-policy");
+    chart.file(library, as_in_flux);
+    chart.template("").exits(0).hides("hook-output-log-policy");
+}
+
 /// The accounts, rights and inputs of hooks that are in the cluster.
 fn support(lab: &Lab) -> Vec<String> {
     let objects = lab.dump().into_values();
