@@ -17,10 +17,12 @@ an error names.
       {{- include "windlass/read-file" (dict "chart" $chart "path" $path "hooks" $hooks) -}}
     {{- end -}}
   {{- end -}}
-  {{- if $hooks -}}
+  {{- /* An upgrade in which the hook files render nothing must not prune the anchor, and the records with it. */ -}}
+  {{- $anchor := include "windlass/anchor-name" $chart -}}
+  {{- if or $hooks (and ($chart.Files.Glob "hooks/*.{yaml,yml}") $chart.Release.IsUpgrade (lookup "v1" "ConfigMap" $chart.Release.Namespace $anchor)) -}}
     {{- $defaults := dict -}}
     {{- include "windlass/read-defaults" (dict "chart" $chart "into" $defaults) -}}
-    {{- $settings := dict "anchor" (include "windlass/anchor-name" $chart) -}}
+    {{- $settings := dict "anchor" $anchor -}}
     {{- $image := default (dict "repository" "windlass" "tag" "WINDLASS_VERSION") .image -}}
     {{- include "windlass/read-settings" (dict "chart" $chart "key" .settings "image" $image "into" $settings) -}}
 

@@ -282,7 +282,7 @@ fn a_mistake_fails_the_render_and_names_its_file() {
 #[test]
 fn the_library_reads_a_duration_as_windlass_does() {
     let chart = Chart::with_hook(
-        "phases: [test]\ntimeout: {{ toJson .Values.time }}\n\
+        "phases: [pre-delete]\ntimeout: {{ toJson .Values.time }}\n\
          steps: [{delete: {resource: pods, name: a, timeout: {{ toJson .Values.time }} }}]",
     );
     let times = "90s|1m30s|1.5h|2d|1500ms|0s|0.1ms|5|1m30|1 s|1.s|-1s|1w|36501d";

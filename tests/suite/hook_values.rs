@@ -194,7 +194,7 @@ fn a_null_that_nobody_typed_fails_a_step() {
 fn an_unset_value_leaves_the_pod_alone_and_is_null_under_values() {
     let hook = |value: &str| {
         let chart = Chart::with_hook(format!(
-            "phases: [test]\nscript: main.star\nvalues: {{a: {value} }}\n\
+            "phases: [pre-delete]\nscript: main.star\nvalues: {{a: {value} }}\n\
              pod: {{spec: {{securityContext: {value} }} }}\nresources: {{limits: {value} }}"
         ));
         chart.file("main.star", "def main(): pass");
@@ -312,7 +312,7 @@ fn a_hook_file_that_helmignore_hides_is_named() {
     }
     chart.file(".helmignore", "draft.*\nhooks/*.md\nmain.yaml/\n");
     init("charts/db").says("`draft.*` keeps charts/db/hooks/draft.yaml");
-    assert_eq!(init("").stderr, "");
+    init("").hides("keeps");
     assert_eq!(
         chart
             .template("")

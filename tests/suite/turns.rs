@@ -219,3 +219,15 @@ fn the_anchor_changes_with_a_hooks_text_and_never_with_its_values() {
     chart.file("hooks/main.yaml", hook.replace("password:", "token:"));
     assert_ne!(anchor(""), second);
 }
+
+#[test]
+fn the_anchor_outlasts_an_upgrade_in_which_no_hook_renders() {
+    let chart = Chart::with_hook(format!(
+        "{{{{ if .Values.on }}}}\nphases: [pre-delete]\n{DELETE_DATA}{{{{ end }}}}"
+    ));
+    chart.template("").exits(0).hides("kind:");
+    let (lab, objects) = (lab::borrow(), chart.render("--set on=true"));
+    chart.succeeds(Helm::Four, &lab, "install demo ./shop --set on=true");
+    chart.succeeds(Helm::Four, &lab, "upgrade demo ./shop --set on=false");
+    assert!(lab.is_there(&lab.path(of_kind(&objects, "ConfigMap"))));
+}
