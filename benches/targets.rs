@@ -32,7 +32,7 @@ fn main() {
         Some((role, command)) if role == "measure" => return measure::run(command),
         _ => {}
     }
-    let parts: [(&str, Part); 26] = [
+    let parts: [(&str, Part); 28] = [
         ("start", small::start),
         ("script-start", script::start),
         ("render", small::workers),
