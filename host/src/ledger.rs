@@ -141,7 +141,7 @@ impl<'a> StoredLedger<'a> {
     /// label of any name.
     fn marks(&self, found: &Value) -> BTreeMap<&'static str, String> {
         let stamped = json!({"metadata": {"labels": self.ledger.labels}});
-        let has_charts_labels = self.ledger.belongs_to_release && !self.ledger.labels.is_empty();
+        let has_charts_labels = self.owner().contains_key(HOOK) && !self.ledger.labels.is_empty();
         if has_charts_labels || argo::may_be_tracked(found) || argo::may_be_tracked(&stamped) {
             argo::missing_marks(found)
         } else {

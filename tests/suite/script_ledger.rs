@@ -136,6 +136,7 @@ fn a_ledger_that_argo_cd_could_take_for_its_own_is_marked_and_no_other() {
     let mark = "argocd.argoproj.io/sync-options: ";
     let labelled = json!({"ledger": {"labels": {"app": "shop"}}});
     migrate(&migrations(&[1]).with(labelled))
+        .words("--hook hooks/migrate")
         .exits(0)
         .says(&format!("{mark}Prune=false"));
     migrate(&migrations(&[1])).exits(0).hides(mark);

@@ -168,7 +168,7 @@ fn every_bundled_task_is_swept_with_no_finding() {
         .says(", 0 findings");
         swept += 1;
     }
-    assert_eq!(swept, 12);
+    assert_eq!(swept, 13);
 }
 
 #[test]

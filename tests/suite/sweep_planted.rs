@@ -41,7 +41,12 @@ fn sweep_script(scratch: &Scratch, task: &str, name: &str) -> Program {
 /// Checks that the bug has exactly these findings, whose recordings replay, and that the twin has
 /// none. Returns the findings.
 #[track_caller]
-fn found(sweep: impl Fn(&Scratch) -> Program, mend: &str, names: &[&str]) -> Vec<Value> {
+fn found(
+    guest: &str,
+    sweep: impl Fn(&Scratch) -> Program,
+    mend: &str,
+    names: &[&str],
+) -> Vec<Value> {
     let scratch = Scratch::new();
     let ended = sweep(&scratch)
         .words("-o json")
@@ -50,7 +55,11 @@ fn found(sweep: impl Fn(&Scratch) -> Program, mend: &str, names: &[&str]) -> Vec
     let findings = items(&ended.events().last().unwrap()["findings"]).to_vec();
     let own: Vec<&Value> = findings.iter().map(|finding| &finding["name"]).collect();
     assert_eq!(own, names, "{}", ended.said());
-    windlass(format!("test {}", scratch.path("findings"))).exits(0);
+    let mut replay = windlass(format!("test {}", scratch.path("findings")));
+    if guest != "script" {
+        replay = replay.arg("--guest").arg(guest);
+    }
+    replay.exits(0);
 
     sweep(&scratch).words(mend).exits(0).says(", 0 findings\n");
     assert_eq!(fs::read_dir(scratch.path("findings")).unwrap().count(), 0);
@@ -59,7 +68,12 @@ fn found(sweep: impl Fn(&Scratch) -> Program, mend: &str, names: &[&str]) -> Vec
 
 #[track_caller]
 fn found_in_rust(task: &str, names: &[&str]) -> Vec<Value> {
-    found(|scratch| sweep(scratch, task), "--set mended=true", names)
+    found(
+        &TEST_GUEST,
+        |scratch| sweep(scratch, task),
+        "--set mended=true",
+        names,
+    )
 }
 
 #[test]
@@ -138,7 +152,7 @@ fn a_bug_in_the_recovery_from_a_fault_is_found_only_by_pairs() {
 #[track_caller]
 fn found_in_script(task: &str, script: &str, name: &str, line: u32) {
     let sweep = |scratch: &Scratch| sweep_script(scratch, task, script);
-    let findings = found(sweep, "--set values.mended=true", &[name]);
+    let findings = found("script", sweep, "--set values.mended=true", &[name]);
     let place = findings[0]["place"].as_str().unwrap();
     assert!(place.ends_with(&format!("{script}.star:{line}")), "{place}");
 }
