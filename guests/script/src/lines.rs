@@ -6,16 +6,11 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use starlark::environment::GlobalsBuilder;
-use starlark::eval::Evaluator;
-use starlark::starlark_module;
 use starlark::syntax::AstModule;
 use starlark::syntax::ast::{AstLiteral, AstStmt, ExprP, StmtP};
-use starlark::values::none::NoneType;
 use windlass_contract::lines::{Lines, PER_NOTE};
 use windlass_sdk::report;
 
-use crate::context::Context;
 use crate::error::Result;
 use crate::parse::DIALECT;
 
@@ -45,6 +40,12 @@ impl Coverage {
         Ok(marked + &source[done..])
     }
 
+    pub fn ran(&self, file: u32, line: u32) {
+        if let Some((_, lines)) = self.0.borrow_mut().get_mut(file as usize) {
+            lines.insert(line, true);
+        }
+    }
+
     pub fn tell(&self) {
         for (path, lines) in self.0.borrow().iter() {
             let lines: Vec<(u32, bool)> = lines.clone().into_iter().collect();
@@ -58,22 +59,6 @@ impl Coverage {
                 report::info(told.to_note());
             }
         }
-    }
-}
-
-#[starlark_module]
-pub fn globals(builder: &mut GlobalsBuilder) {
-    fn __ran(
-        #[starlark(require = pos)] file: u32,
-        #[starlark(require = pos)] line: u32,
-        eval: &mut Evaluator,
-    ) -> starlark::Result<NoneType> {
-        if let Some(coverage) = &Context::of(eval).coverage
-            && let Some((_, lines)) = coverage.0.borrow_mut().get_mut(file as usize)
-        {
-            lines.insert(line, true);
-        }
-        Ok(NoneType)
     }
 }
 

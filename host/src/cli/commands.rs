@@ -49,6 +49,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[expect(clippy::large_enum_variant, reason = "a process has one")]
 enum Command {
     /// Give a chart the template library, which turns each file in hooks/ into a Job
     #[command(after_help = "Example:\n  windlass init ./shop --image example.org/windlass:1")]

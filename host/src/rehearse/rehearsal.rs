@@ -271,7 +271,7 @@ impl Rehearsal {
     async fn stand_in(&self) -> Result<StandIn, Error> {
         match self.cluster.as_ref().map(Cluster::stage).transpose()? {
             None => Ok(StandIn::in_memory(Snapshot::default())),
-            Some(Stage::Memory(objects)) => Ok(StandIn::in_memory(objects)),
+            Some(Stage::Memory(objects)) => Ok(StandIn::in_memory(*objects)),
             Some(Stage::Live(connection)) => StandIn::over(connection, &self.cancel).await,
             Some(Stage::Replay(_) | Stage::Prepared(_)) => Err(Error::Usage(
                 "a rehearsal needs objects in memory or a live cluster".into(),

@@ -34,7 +34,7 @@ pub struct Cluster(Arc<dyn Fn() -> Result<Stage, Error> + Send + Sync>);
 /// What one run goes against.
 pub(crate) enum Stage {
     Live(Connection),
-    Memory(Snapshot),
+    Memory(Box<Snapshot>),
     Replay(Box<Replay>),
     /// A back end that the sweep or a rehearsal has prepared, and will look into afterwards.
     Prepared(Arc<dyn Backend>),
@@ -69,7 +69,7 @@ impl Cluster {
 
     /// Objects in memory. The run reports what it changes as [`Event::Diff`](crate::Event::Diff).
     pub fn in_memory(objects: Snapshot) -> Self {
-        Self(Arc::new(move || Ok(Stage::Memory(objects.clone()))))
+        Self(Arc::new(move || Ok(Stage::Memory(objects.clone().into()))))
     }
 
     /// A recording. Anything but the recorded input, effects and outcome is

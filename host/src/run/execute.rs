@@ -162,7 +162,7 @@ impl Call {
             .collect();
         let allowed = self.bounds.run(plan.stated_deadline(), &waits);
         let stage = match stage {
-            Stage::Memory(objects) => Stage::Memory(objects.ready_for(plan.rules())),
+            Stage::Memory(objects) => Stage::Memory(objects.ready_for(plan.rules()).into()),
             other => other,
         };
         let journal = self.journal(plan, !matches!(stage, Stage::Live(_)));
@@ -208,7 +208,7 @@ impl Call {
                     Arc::new(LiveCluster::new(server))
                 }
             }
-            Stage::Memory(objects) => Arc::new(InMemory::new(objects, dry_run)),
+            Stage::Memory(objects) => Arc::new(InMemory::new(*objects, dry_run)),
             Stage::Replay(replay) => Arc::new(Mutex::new(*replay)),
             Stage::Prepared(backend) => backend,
         };

@@ -128,7 +128,8 @@ fn runs_at_the_same_time_are_all_kept() {
 #[test]
 fn a_record_that_cannot_be_stored_is_a_warning_and_changes_no_verdict() {
     let lab = with_anchor();
-    let fates: [(fn() -> Fate, &str); 3] = [
+    type Decide = fn() -> Fate;
+    let fates: [(Decide, &str); 3] = [
         (
             || Fate::Refuse(403),
             "get, create, patch, delete secrets named record in shop",

@@ -5,6 +5,7 @@ mod encodings;
 mod host;
 mod probe;
 mod quantity;
+mod ran;
 pub mod text;
 mod tls;
 mod yaml;
@@ -15,7 +16,7 @@ use serde_json::{Map, Value};
 use starlark::environment::{Globals, GlobalsBuilder, LibraryExtension};
 use windlass_sdk::Input;
 
-use crate::{kube, lines};
+use crate::kube;
 
 /// The names that are the same in every run. They are slow to make, so `prepare` has that done when the guest is built.
 pub static FUNCTIONS: LazyLock<Globals> = LazyLock::new(|| {
@@ -29,7 +30,7 @@ pub static FUNCTIONS: LazyLock<Globals> = LazyLock::new(|| {
         .with(control::globals)
         .with(encodings::globals)
         .with(host::globals)
-        .with(lines::globals)
+        .with(ran::globals)
         .with(probe::globals)
         .with(quantity::globals)
         .with(text::globals)

@@ -67,7 +67,7 @@ impl Recording {
     }
 
     fn replay(&self) -> Mutex<Replay> {
-        Mutex::new(Replay::open(&self.path()).unwrap())
+        Mutex::new(Replay::open(self.path()).unwrap())
     }
 
     /// Replays a run that asks for these effects, and ends in this outcome.
@@ -227,7 +227,7 @@ fn another_outcome_diverges_and_another_wording_does_not() {
 #[test]
 fn another_input_diverges() {
     let recording = Recording::of_get_and_patch();
-    let replay = Replay::open(&recording.path()).unwrap();
+    let replay = Replay::open(recording.path()).unwrap();
     assert!(replay.is_of(&call(json!({"size": 1}))));
 
     let other = call(json!({"size": 2}));
@@ -260,14 +260,14 @@ fn a_recording_that_is_cut_off_anywhere_is_refused() {
     let whole = whole.trim_end();
     for length in 0..whole.len() {
         fs::write(recording.path(), &whole[..length]).unwrap();
-        let error = Replay::open(&recording.path()).err().unwrap();
+        let error = Replay::open(recording.path()).err().unwrap();
         assert!(
             error.to_string().contains("cut off"),
             "at {length}: {error}"
         );
     }
     fs::write(recording.path(), whole).unwrap();
-    assert!(Replay::open(&recording.path()).is_ok());
+    assert!(Replay::open(recording.path()).is_ok());
 }
 
 #[test]
@@ -306,7 +306,7 @@ fn a_secret_that_is_learnt_late_is_scrubbed_from_the_earlier_lines_unless_secret
 
         assert_eq!(matches!(closed, Closed::Complete), keeps_secrets);
         assert_eq!(recording.text().contains(PASSWORD), keeps_secrets);
-        let replay = Replay::open(&recording.path()).unwrap();
+        let replay = Replay::open(recording.path()).unwrap();
         assert!(replay.is_of(&call(json!({"url": url}))));
         assert!(!replay.is_of(&call(json!({"url": "pg://elsewhere"}))));
     }
@@ -343,7 +343,7 @@ fn an_input_that_other_rules_left_open_is_still_the_recorded_one() {
     let mut journal = recording.journal(json!({"password": PASSWORD}), false);
     journal.close(&done()).unwrap();
     let redacted_now = call(json!({"password": "redacted-secret-000001"}));
-    let mut replay = Replay::open(&recording.path()).unwrap();
+    let mut replay = Replay::open(recording.path()).unwrap();
     assert!(!replay.is_of(&redacted_now));
     replay.header.redaction = 0;
     assert!(replay.is_of(&redacted_now));

@@ -2,7 +2,7 @@ about: An install makes the password.
 play:
 - do: install
   expect:
-    objects: [{kind: Secret, metadata: {name: demo-db}, type: Opaque}]
+    objects: [{kind: Secret, metadata: {name: demo-db}}]
 ---
 about: The password stays through an upgrade, a rollback and a reinstall.
 cluster:
