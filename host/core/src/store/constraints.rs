@@ -12,31 +12,6 @@ use crate::store::conform::{counterpart, has_type};
 use crate::store::schema::Schema;
 use crate::store::validity::decoded;
 
-/// The keywords that are checked here.
-pub const KEYWORDS: [&str; 21] = [
-    "allOf",
-    "anyOf",
-    "enum",
-    "exclusiveMaximum",
-    "exclusiveMinimum",
-    "format",
-    "maxItems",
-    "maxLength",
-    "maxProperties",
-    "maximum",
-    "minItems",
-    "minLength",
-    "minProperties",
-    "minimum",
-    "multipleOf",
-    "not",
-    "oneOf",
-    "pattern",
-    "required",
-    "x-kubernetes-int-or-string",
-    "x-kubernetes-validations",
-];
-
 /// The path to the first flaw, and what is wrong there.
 pub fn flaw(schema: Schema, old: &Value, new: &Value) -> Option<String> {
     if schema.is_built_in || new.is_null() || old == new {

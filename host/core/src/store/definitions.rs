@@ -11,14 +11,37 @@ use serde_json::{Map, Value, json};
 use windlass_contract::json::items;
 use windlass_contract::names::split_api_version;
 
-use crate::store::constraints::KEYWORDS;
-
 /// The definitions of the built-in kinds. A test holds the file to a real apiserver.
 pub static BUILT_IN: LazyLock<Definitions> = LazyLock::new(|| {
     serde_json::from_str(include_str!("built-in.json")).expect("built-in.json is sound")
 });
 
 const SCALARS: [&str; 4] = ["boolean", "integer", "number", "string"];
+
+/// The keywords of a schema that constrain a value. The store's checks read them, so they are kept.
+const KEYWORDS: [&str; 21] = [
+    "allOf",
+    "anyOf",
+    "enum",
+    "exclusiveMaximum",
+    "exclusiveMinimum",
+    "format",
+    "maxItems",
+    "maxLength",
+    "maxProperties",
+    "maximum",
+    "minItems",
+    "minLength",
+    "minProperties",
+    "minimum",
+    "multipleOf",
+    "not",
+    "oneOf",
+    "pattern",
+    "required",
+    "x-kubernetes-int-or-string",
+    "x-kubernetes-validations",
+];
 
 /// The defaults that the server sets and does not publish. Only those within an atomic value are
 /// here, as an apply replaces such a value whole, and would seem to remove them.
