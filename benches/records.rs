@@ -47,7 +47,13 @@ pub fn history(lab: &Lab) -> Vec<Row> {
     let namespace = |number| format!("tenant-{}", number % NAMESPACES);
     (0..NAMESPACES).for_each(|number| lab.namespace(&namespace(number)));
     let objects = (0..RELEASES).flat_map(|number| release(number, &namespace(number), &record));
-    lab.create_many(&objects.collect::<Vec<_>>());
+    let mut objects = Vec::from_iter(objects);
+    let place =
+        |object: &Value| json!([object["kind"], object["metadata"]["namespace"]]).to_string();
+    objects.sort_by_cached_key(place);
+    for alike in objects.chunk_by(|one, other| place(one) == place(other)) {
+        lab.create_many(alike);
+    }
 
     let ours = || windlass("history -A", &kubeconfig);
     let theirs = || measure("kubectl", "get secrets -A", &kubeconfig);
