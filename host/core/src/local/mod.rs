@@ -5,7 +5,6 @@ mod certificate;
 mod inspect;
 mod pkcs8;
 pub mod real;
-mod rsa;
 pub mod simulated;
 mod source;
 #[cfg(test)]

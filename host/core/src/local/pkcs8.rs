@@ -17,7 +17,7 @@ pub fn from_pem(text: &str) -> Option<Vec<u8>> {
     let key = block.contents();
     match block.tag() {
         "PRIVATE KEY" => Some(key.to_vec()),
-        "RSA PRIVATE KEY" => Some(of_rsa(key)),
+        "RSA PRIVATE KEY" => Some(wrap(RSA, |algorithm| algorithm.next().write_null(), key)),
         "EC PRIVATE KEY" => {
             let curve = curve_of(key)?;
             Some(wrap(
@@ -28,10 +28,6 @@ pub fn from_pem(text: &str) -> Option<Vec<u8>> {
         }
         _ => None,
     }
-}
-
-pub fn of_rsa(pkcs1: &[u8]) -> Vec<u8> {
-    wrap(RSA, |algorithm| algorithm.next().write_null(), pkcs1)
 }
 
 pub fn of_ed25519_seed(seed: &[u8; 32]) -> Vec<u8> {

@@ -1,16 +1,19 @@
 //! The system's clock and its secure source of randomness.
 
+use std::error::Error;
 use std::time::SystemTime;
 
+use getrandom::SysRng;
 use rcgen::KeyPair;
-use ring::rand::{SecureRandom, SystemRandom};
+use rsa::pkcs8::EncodePrivateKey;
 use windlass_contract::answer::Answer;
-use windlass_contract::error::{EffectError, EffectResult, Reason};
+use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::local::Local;
 use windlass_contract::tls::Algorithm;
 
 use crate::local::source::{self, Source};
-use crate::local::{pkcs8, rsa};
+
+const RSA_BITS: usize = 2048;
 
 struct System;
 
@@ -26,24 +29,26 @@ impl Source for System {
 
     fn random_bytes(&mut self) -> EffectResult<[u8; 32]> {
         let mut bytes = [0; 32];
-        fill(&mut bytes)?;
+        getrandom::fill(&mut bytes).map_err(|error| {
+            Reason::Unavailable.because(format_args!("the system gives no randomness: {error}"))
+        })?;
         Ok(bytes)
     }
 
     fn new_key(&mut self, algorithm: Algorithm) -> EffectResult<KeyPair> {
-        let key = match algorithm {
-            // Every TLS library takes P-256.
-            Algorithm::Ecdsa => KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256),
-            Algorithm::Rsa => KeyPair::try_from(pkcs8::of_rsa(&rsa::generate(fill)?)),
-        };
-        key.map_err(|error| Reason::Unavailable.because(format_args!("no key was made: {error}")))
+        new_key(algorithm)
+            .map_err(|error| Reason::Unavailable.because(format_args!("no key was made: {error}")))
     }
 }
 
-fn fill(bytes: &mut [u8]) -> EffectResult<()> {
-    SystemRandom::new().fill(bytes).map_err(|_| no_randomness())
-}
-
-fn no_randomness() -> EffectError {
-    Reason::Unavailable.because("the system's source of randomness has failed")
+fn new_key(algorithm: Algorithm) -> Result<KeyPair, Box<dyn Error>> {
+    match algorithm {
+        // Every TLS library takes P-256.
+        Algorithm::Ecdsa => Ok(KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?),
+        // The signing library reads an RSA key, but makes none.
+        Algorithm::Rsa => {
+            let key = rsa::PrivateKey::new(&mut SysRng, RSA_BITS)?;
+            Ok(KeyPair::try_from(key.to_pkcs8_der()?.as_bytes())?)
+        }
+    }
 }
