@@ -11,17 +11,8 @@ use windlass_wasm::cache;
 use windlass_wasm::component::Component;
 use windlass_wasm::digest::digest;
 
+use crate::guest::bundled::BUNDLED;
 use crate::guest::compiled::{Guest, Origin};
-
-const BUNDLED: [(&str, &[u8]); 4] = [
-    (
-        "kubernetes",
-        include_bytes!("../../bundled/kubernetes.wasm"),
-    ),
-    ("platform", include_bytes!("../../bundled/platform.wasm")),
-    ("script", include_bytes!("../../bundled/script.wasm")),
-    ("steps", include_bytes!("../../bundled/steps.wasm")),
-];
 
 /// A guest of this size takes several seconds to compile.
 const SLOW_TO_COMPILE: usize = 2 << 20;
@@ -76,7 +67,7 @@ impl Loader {
 
     /// The names of the bundled guests.
     pub fn bundled_names() -> impl Iterator<Item = &'static str> {
-        BUNDLED.into_iter().map(|(name, _)| name)
+        BUNDLED.iter().map(|guest| guest.name)
     }
 
     /// A bundled name, a path (which has a `/` or ends in `.wasm`), or `oci://REGISTRY/REPOSITORY@sha256:DIGEST`.
@@ -93,12 +84,13 @@ impl Loader {
 
     /// A bundled guest.
     pub fn bundled(&self, name: &str) -> Result<Guest, Error> {
-        let (name, component) = BUNDLED.into_iter().find(|(bundled, _)| *bundled == name).ok_or_else(|| {
+        let guest = BUNDLED.iter().find(|guest| guest.name == name).ok_or_else(|| {
             let names = Self::bundled_names().collect::<Vec<_>>().join(", ");
             let cause = format!("it is no .wasm path, no oci:// reference and none of the bundled guests ({names})");
             Error::Guest { guest: name.to_owned(), cause: cause.into() }
         })?;
-        self.compile(Origin::Bundled(name), component)
+        let origin = Origin::Bundled(guest.name);
+        self.cached_or_compiled(origin, guest.digest.to_owned(), || guest.component())
     }
 
     /// A guest from its component. `source` names it in errors.
@@ -148,16 +140,25 @@ impl Loader {
     fn compile(&self, origin: Origin, bytes: &[u8]) -> Result<Guest, Error> {
         limits::check_size(bytes.len(), limits::GUEST_BYTES)
             .map_err(|cause| origin.error(cause))?;
-        let digest = digest(bytes);
-        let announce = || {
-            if let Some(notice) = self
-                .on_slow_compile
-                .filter(|_| bytes.len() >= SLOW_TO_COMPILE)
+        self.cached_or_compiled(origin, digest(bytes), || bytes.to_vec())
+    }
+
+    fn cached_or_compiled(
+        &self,
+        origin: Origin,
+        digest: String,
+        bytes: impl FnOnce() -> Vec<u8>,
+    ) -> Result<Guest, Error> {
+        let announced = || {
+            let bytes = bytes();
+            if let Some(notice) = self.on_slow_compile
+                && bytes.len() >= SLOW_TO_COMPILE
             {
                 notice(&origin.to_string());
             }
+            bytes
         };
-        let component = Component::load(bytes, &digest, self.cache.as_deref(), announce)
+        let component = Component::load(&digest, self.cache.as_deref(), announced)
             .map_err(|cause| origin.error(cause))?;
         Guest::new(origin, digest, component)
     }

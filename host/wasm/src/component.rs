@@ -36,20 +36,18 @@ pub struct Component<H: 'static> {
 }
 
 impl<H: Host> Component<H> {
-    /// Compiles a guest, unless the cache has it compiled under its digest. `before_compiling` is
+    /// Compiles a guest, unless the cache has it compiled under its digest. `bytes` is
     /// called only if it has not.
     pub fn load(
-        bytes: &[u8],
         digest: &str,
         cache: Option<&Path>,
-        before_compiling: impl FnOnce(),
+        bytes: impl FnOnce() -> Vec<u8>,
     ) -> wasmtime::Result<Self> {
         let entry = cache.map(|cache| Entry::new(cache, digest));
         if let Some(cached) = entry.as_ref().and_then(Entry::load) {
             return Self::link(&cached, &versions());
         }
-        before_compiling();
-        let compiled = engine::compile(bytes)?;
+        let compiled = engine::compile(&bytes())?;
         if let Some(entry) = entry
             && let Err(error) = entry.store(&compiled)
         {

@@ -27,7 +27,11 @@ fn config() -> Config {
     config
         .cranelift_nan_canonicalization(true)
         .relaxed_simd_deterministic(true);
-    config.generate_address_map(false).native_unwind_info(false);
+    // Only a debugger reads these, and the image would carry them to every node.
+    config
+        .generate_address_map(false)
+        .native_unwind_info(false)
+        .debug_symbols(false);
     // Naming the target leaves out this CPU's extensions, so what an image build compiled runs on
     // any node.
     config

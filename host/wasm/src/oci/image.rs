@@ -1,11 +1,10 @@
 //! A container image of one layer, and its OCI archive. The same files and settings give the same bytes.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use flate2::Compression;
-use flate2::write::GzEncoder;
+use libdeflater::{CompressionLvl, Compressor};
 use oci_client::manifest::{
     IMAGE_CONFIG_MEDIA_TYPE, IMAGE_LAYER_GZIP_MEDIA_TYPE, OCI_IMAGE_INDEX_MEDIA_TYPE,
     OCI_IMAGE_MEDIA_TYPE,
@@ -35,9 +34,7 @@ impl Image {
     /// An image for Linux. `architecture` is Go's name for one, and `settings` has `User`, `Env` and the like.
     pub fn new(architecture: &str, settings: Value, files: &[ImageFile]) -> io::Result<Self> {
         let unpacked = tar(files)?;
-        let mut packed = GzEncoder::new(Vec::new(), Compression::best());
-        packed.write_all(&unpacked)?;
-        let layer = Blob::new(IMAGE_LAYER_GZIP_MEDIA_TYPE, packed.finish()?);
+        let layer = Blob::new(IMAGE_LAYER_GZIP_MEDIA_TYPE, gzip(&unpacked));
         let config = json!({
             "created": CREATED,
             "os": "linux",
@@ -110,6 +107,15 @@ impl ImageFile {
 
 pub fn index_of(entries: Vec<Value>) -> Value {
     json!({"schemaVersion": 2, "mediaType": OCI_IMAGE_INDEX_MEDIA_TYPE, "manifests": entries})
+}
+
+/// Every node pulls the layer, and libdeflate's best is some 4% smaller than zlib's.
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut compressor = Compressor::new(CompressionLvl::best());
+    let mut packed = vec![0; compressor.gzip_compress_bound(bytes.len())];
+    let size = compressor.gzip_compress(bytes, &mut packed);
+    packed.truncate(size.expect("it has the room that it asked for"));
+    packed
 }
 
 /// The files and their folders, in a fixed order. Of two files with one path, the later stays.
