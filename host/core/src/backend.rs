@@ -63,6 +63,54 @@ pub trait Backend: Send + Sync {
     }
 }
 
+/// A back end around another, which has a say only in how effects are performed. All else is passed on.
+#[async_trait]
+pub trait Layer: Send + Sync {
+    fn below(&self) -> &dyn Backend;
+
+    /// Stands for [`Backend::perform`].
+    async fn intercept(&self, asked: Asked<'_>) -> Result<Reply, Error>;
+}
+
+#[async_trait]
+impl<L: Layer> Backend for L {
+    async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
+        self.intercept(asked).await
+    }
+
+    fn refuse(&self, asked: Asked<'_>, refusal: EffectError) -> Result<Reply, Error> {
+        self.below().refuse(asked, refusal)
+    }
+
+    fn recorded_look(&self) -> Result<Option<Effect>, Error> {
+        self.below().recorded_look()
+    }
+
+    async fn connect(&self) -> Result<(), Error> {
+        self.below().connect().await
+    }
+
+    fn is_live(&self) -> bool {
+        self.below().is_live()
+    }
+
+    async fn lease(
+        &self,
+        lease: &Scope,
+        waiting: &(dyn Fn(String) + Sync),
+    ) -> Option<Box<dyn HeldLease>> {
+        self.below().lease(lease, waiting).await
+    }
+
+    fn take_changes(&self) -> Vec<Change> {
+        self.below().take_changes()
+    }
+
+    fn check_outcome(&self, outcome: &Outcome, redactor: &mut Redactor) -> Result<(), Error> {
+        self.below().check_outcome(outcome, redactor)
+    }
+}
+
 /// A Lease that has been taken. If it is only dropped, it is left to expire.
 #[async_trait]
 pub trait HeldLease: Send {

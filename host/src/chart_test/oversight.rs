@@ -10,11 +10,9 @@ use serde_json::{Value, json};
 use windlass_contract::lines::{self, Lines};
 use windlass_contract::object::ObjectExt;
 use windlass_contract::rule::Rule;
-use windlass_contract::scope::Scope;
-use windlass_core::backend::{Asked, Backend, HeldLease, Reply};
+use windlass_core::backend::{Asked, Backend, Layer, Reply};
 use windlass_core::error::Error;
 use windlass_core::event::Event;
-use windlass_core::store::change::Change;
 use windlass_core::sync::locked;
 
 use crate::call::builder::Call;
@@ -155,8 +153,12 @@ impl Overseer for Oversight {
 }
 
 #[async_trait]
-impl Backend for Overseen {
-    async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
+impl Layer for Overseen {
+    fn below(&self) -> &dyn Backend {
+        &*self.cluster
+    }
+
+    async fn intercept(&self, asked: Asked<'_>) -> Result<Reply, Error> {
         let run = &self.run;
         if let Some(file) = &run.hook_file {
             locked(&run.usage).note_request(file, &run.rules, asked.effect);
@@ -168,26 +170,6 @@ impl Backend for Overseen {
         };
         run.is_killed.fetch_or(fault == Fault::Killed, Relaxed);
         broken(fault, asked, &*self.cluster, &*run.site).await
-    }
-
-    async fn connect(&self) -> Result<(), Error> {
-        self.cluster.connect().await
-    }
-
-    fn is_live(&self) -> bool {
-        self.cluster.is_live()
-    }
-
-    async fn lease(
-        &self,
-        lease: &Scope,
-        waiting: &(dyn Fn(String) + Sync),
-    ) -> Option<Box<dyn HeldLease>> {
-        self.cluster.lease(lease, waiting).await
-    }
-
-    fn take_changes(&self) -> Vec<Change> {
-        self.cluster.take_changes()
     }
 }
 

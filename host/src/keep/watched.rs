@@ -5,9 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use windlass_contract::answer::Answer;
 use windlass_contract::effect::Effect;
-use windlass_contract::scope::Scope;
 use windlass_contract::write::{Action, Write};
-use windlass_core::backend::{Asked, Backend, HeldLease, Reply};
+use windlass_core::backend::{Asked, Backend, Layer, Reply};
 use windlass_core::error::Error;
 use windlass_core::object;
 
@@ -54,8 +53,12 @@ impl Watched {
 }
 
 #[async_trait]
-impl Backend for Watched {
-    async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
+impl Layer for Watched {
+    fn below(&self) -> &dyn Backend {
+        &*self.cluster
+    }
+
+    async fn intercept(&self, asked: Asked<'_>) -> Result<Reply, Error> {
         let write = asked.effect.as_write();
         if write.is_some() {
             self.keeper.await_rights().await;
@@ -75,21 +78,5 @@ impl Backend for Watched {
                 Ok(reply)
             }
         }
-    }
-
-    async fn connect(&self) -> Result<(), Error> {
-        self.cluster.connect().await
-    }
-
-    fn is_live(&self) -> bool {
-        self.cluster.is_live()
-    }
-
-    async fn lease(
-        &self,
-        lease: &Scope,
-        waiting: &(dyn Fn(String) + Sync),
-    ) -> Option<Box<dyn HeldLease>> {
-        self.cluster.lease(lease, waiting).await
     }
 }

@@ -7,6 +7,7 @@ use windlass_contract::object::ObjectExt;
 use crate::call::destination::DEFAULT_KEY;
 use crate::rehearse::argo;
 use crate::rehearse::container::windlass_arguments;
+use crate::run::sparing::{ANCHOR_LABEL, JOB_LABEL};
 
 pub const HOOK: &str = "helm.sh/hook";
 const DELETE_POLICY: &str = "helm.sh/hook-delete-policy";
@@ -58,7 +59,7 @@ impl Manifest {
     }
 
     pub fn is_anchor(&self) -> bool {
-        self.object["metadata"]["labels"]["windlass.dev/anchor"].is_string()
+        self.object["metadata"]["labels"][ANCHOR_LABEL].is_string()
     }
 
     /// The first of these phases that it is a hook of.
@@ -102,7 +103,7 @@ impl Manifest {
 
     /// Whether the template library has made it for a hook file.
     pub fn is_from_library(&self) -> bool {
-        self.object["metadata"]["labels"]["windlass.dev/job"].is_string()
+        self.object["metadata"]["labels"][JOB_LABEL].is_string()
     }
 
     /// The `Kind.group` that it defines, if it is a CRD.

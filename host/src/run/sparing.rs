@@ -6,20 +6,19 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use windlass_contract::effect::Effect;
-use windlass_contract::error::{EffectError, Reason};
+use windlass_contract::error::Reason;
 use windlass_contract::scope::Scope;
 use windlass_contract::selector::FieldSelector;
-use windlass_core::backend::{Asked, Backend, HeldLease, Reply};
+use windlass_core::backend::{Asked, Backend, Layer, Reply};
 use windlass_core::error::Error;
 use windlass_core::history::secret;
-use windlass_core::store::change::Change;
 
 /// The label that a Job, its pod, its Secret, its account and its RBAC carry. Its value is the name that
 /// those share, which the Job's own begins with.
 pub const JOB_LABEL: &str = "windlass.dev/job";
 
 /// The label of the ConfigMap that owns the records of a chart's runs, and would take them with it.
-const ANCHOR_LABEL: &str = "windlass.dev/anchor";
+pub const ANCHOR_LABEL: &str = "windlass.dev/anchor";
 
 /// The type of a Secret in which Helm records a revision. It labels that `owner=helm`, as it does a ConfigMap where
 /// it is told to use those.
@@ -101,8 +100,12 @@ fn add_term(selector: &mut Option<String>, term: String) {
 }
 
 #[async_trait]
-impl Backend for Sparing {
-    async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
+impl Layer for Sparing {
+    fn below(&self) -> &dyn Backend {
+        &*self.cluster
+    }
+
+    async fn intercept(&self, asked: Asked<'_>) -> Result<Reply, Error> {
         let mut narrowed = match asked.effect {
             Effect::Write(write) if self.is_own(&write.to) => {
                 let cause = "a hook never changes its own Job, Secret, account or RBAC";
@@ -126,29 +129,5 @@ impl Backend for Sparing {
                 ..asked
             })
             .await
-    }
-
-    fn refuse(&self, asked: Asked<'_>, refusal: EffectError) -> Result<Reply, Error> {
-        self.cluster.refuse(asked, refusal)
-    }
-
-    async fn connect(&self) -> Result<(), Error> {
-        self.cluster.connect().await
-    }
-
-    fn is_live(&self) -> bool {
-        self.cluster.is_live()
-    }
-
-    async fn lease(
-        &self,
-        lease: &Scope,
-        waiting: &(dyn Fn(String) + Sync),
-    ) -> Option<Box<dyn HeldLease>> {
-        self.cluster.lease(lease, waiting).await
-    }
-
-    fn take_changes(&self) -> Vec<Change> {
-        self.cluster.take_changes()
     }
 }

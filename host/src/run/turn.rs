@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use windlass_contract::answer::Answer;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectError, Reason};
+use windlass_contract::object::ObjectExt;
 use windlass_contract::rule::{Rule, Verb};
 use windlass_contract::scope::Scope;
 use windlass_contract::task::{Failure, Input, Note};
@@ -116,13 +117,7 @@ impl Asker<'_> {
         let Turn::Once(anchor) = self.turn else {
             return self.call.clone().run(self.cluster.clone()).await;
         };
-        let listener = self.call.listener.clone();
-        let call = self.call.clone().on_event(move |event| {
-            if let (Some(listener), false) = (&listener, matches!(event, Event::Finished(_))) {
-                listener(event);
-            }
-        });
-        let mut outcome = call.run(self.cluster.clone()).await?;
+        let mut outcome = self.call.clone().run_and_keep(self.cluster.clone()).await?;
         if outcome.is_done()
             && let Err(error) = self.leave_mark(anchor, "done").await?
             && error.reason != Reason::NotFound
@@ -140,9 +135,7 @@ impl Asker<'_> {
     /// An anchor that is being deleted is that of an earlier release.
     async fn find(&self, anchor: &Scope) -> Asked<Option<Value>> {
         Ok(match self.perform(Effect::Get(anchor.clone())).await? {
-            Ok(Answer::Object(found)) if found["metadata"]["deletionTimestamp"].is_null() => {
-                Ok(Some(found))
-            }
+            Ok(Answer::Object(found)) if !found.is_terminating() => Ok(Some(found)),
             Err(error) if error.reason != Reason::NotFound => Err(error),
             _ => Ok(None),
         })
@@ -187,18 +180,17 @@ impl Asker<'_> {
     }
 
     fn why_not(&self, error: &EffectError) -> String {
-        match (error.reason, self.turn) {
-            (Reason::Forbidden, _) => format!(
-                "the hook has done nothing, since it cannot tell whether it is its turn: {error}\nIts account needs:\n{}",
-                to_yaml(&allow_list(&self.turn.rules(), "").into()).trim_end()
-            ),
-            (_, Turn::After(..)) => {
-                format!("the hook has done nothing, since a lighter one has not succeeded: {error}")
-            }
-            _ => format!(
-                "the hook has done nothing, since it cannot tell whether it is its turn: {error}"
-            ),
+        let is_forbidden = error.reason == Reason::Forbidden;
+        let cause = match self.turn {
+            Turn::After(..) if !is_forbidden => "a lighter one has not succeeded",
+            _ => "it cannot tell whether it is its turn",
+        };
+        let mut message = format!("the hook has done nothing, since {cause}: {error}");
+        if is_forbidden {
+            let rules = to_yaml(&allow_list(&self.turn.rules(), "").into());
+            message += &format!("\nIts account needs:\n{}", rules.trim_end());
         }
+        message
     }
 
     async fn perform(&self, effect: Effect) -> Asked<Answer> {

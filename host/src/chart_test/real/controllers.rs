@@ -7,9 +7,8 @@ use serde_json::json;
 use windlass_contract::effect::Effect;
 use windlass_contract::error::Reason;
 use windlass_contract::object::ObjectExt;
-use windlass_contract::scope::Scope;
 use windlass_contract::wait::Wait;
-use windlass_core::backend::{Asked, Backend, HeldLease, Reply};
+use windlass_core::backend::{Asked, Backend, Layer, Reply};
 use windlass_core::error::Error;
 use windlass_core::store::snapshot::Snapshot;
 
@@ -90,8 +89,12 @@ impl Controlled {
 }
 
 #[async_trait]
-impl Backend for Controlled {
-    async fn perform(&self, asked: Asked<'_>) -> Result<Reply, Error> {
+impl Layer for Controlled {
+    fn below(&self) -> &dyn Backend {
+        &*self.cluster
+    }
+
+    async fn intercept(&self, asked: Asked<'_>) -> Result<Reply, Error> {
         // No pod runs that could answer.
         if let Effect::Probe(_) = asked.effect {
             let mut objects = self.site.objects().await?;
@@ -113,21 +116,5 @@ impl Backend for Controlled {
             }
             _ => Ok(reply),
         }
-    }
-
-    async fn connect(&self) -> Result<(), Error> {
-        self.cluster.connect().await
-    }
-
-    fn is_live(&self) -> bool {
-        self.cluster.is_live()
-    }
-
-    async fn lease(
-        &self,
-        lease: &Scope,
-        waiting: &(dyn Fn(String) + Sync),
-    ) -> Option<Box<dyn HeldLease>> {
-        self.cluster.lease(lease, waiting).await
     }
 }
