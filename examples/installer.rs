@@ -15,7 +15,7 @@ use kube::{Api, Client, ResourceExt};
 use serde_json::Value;
 use windlass::{
     Call, CancellationToken, Cluster, Event, Guest, History, Kubeconfig, Loader, Outcome, Output,
-    Record, Values,
+    Record, RunStatus, Values,
 };
 
 const PLATFORM_NAMESPACE: &str = "cozy-system";
@@ -74,8 +74,13 @@ async fn undo(cluster: &Cluster) -> Result<()> {
     let runs = history.list(cluster).await?.runs;
     let last = runs
         .iter()
-        .find(|run| run.writes > 0)
+        .find(|run| run.writes > 0 || run.status == RunStatus::CutOff)
         .context("no run has written")?;
+    ensure!(
+        last.status != RunStatus::CutOff,
+        "run {} was cut off, and may have written more than its record shows",
+        last.id
+    );
     let undo = last
         .recording(cluster)
         .await?

@@ -203,7 +203,7 @@ impl Display for Verdict {
                 f,
                 "ok   {} (with its own copy of {}; --files tries the scripts and files on disk)",
                 self.path.display(),
-                self.own_copies.join(", ").replace('\n', "\\n")
+                text::on_one_line(&self.own_copies.join(", "))
             ),
             Some(error) => {
                 write!(

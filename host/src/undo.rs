@@ -16,6 +16,7 @@ use windlass_core::record::reader::Reader;
 use windlass_core::record::reversal;
 use windlass_core::record::source::Source;
 use windlass_core::store::key::Key;
+use windlass_core::text::on_one_line;
 use windlass_core::validate::check_effect;
 use windlass_core::values::Values;
 
@@ -140,6 +141,16 @@ impl Undo {
         })
     }
 
+    /// The last migration that has done something irreversible. The ledger stays past it.
+    fn last_migration_left(&self) -> Option<u32> {
+        let entries = self.plan.entries.iter();
+        let left = entries.filter_map(|entry| match entry.remedy {
+            Remedy::Leave { migration, .. } => migration,
+            _ => None,
+        });
+        left.max()
+    }
+
     /// What cannot be undone comes first, so that it is read before anything is decided.
     fn steps(&self) -> Vec<Step<'_>> {
         let step = |action, object: &Scope, why, changes| Step {
@@ -176,10 +187,10 @@ impl Undo {
             let back = Difference {
                 path: vec!["data".into(), ledger.key.clone()],
                 old: Some(version(ledger.to)),
-                new: if ledger.is_new {
-                    Held::Nothing
-                } else {
-                    version(ledger.from)
+                new: match self.last_migration_left() {
+                    Some(number) => version(number.saturating_add(1)),
+                    None if ledger.is_new => Held::Nothing,
+                    None => version(ledger.from),
                 },
             };
             steps.push(step("setLedgerBack", &ledger.of, None, vec![back]));
@@ -201,7 +212,7 @@ impl Display for Undo {
             self.header.title(),
             self.header.started_at
         );
-        writeln!(f, "the plan to undo {}", run.replace('\n', "\\n"))?;
+        writeln!(f, "the plan to undo {}", on_one_line(&run))?;
         if self.is_cut_off {
             writeln!(
                 f,

@@ -163,13 +163,19 @@ impl Revision {
         self.is_version_of(object) || (is_counted && self.is_generation_of(object))
     }
 
+    /// Whether no client has changed an object since. `metadata` is what clients had [set](set_by_clients) then.
+    pub fn is_unedited(&self, object: &Value, metadata: &Value) -> bool {
+        self.is_version_of(object)
+            || (self.is_generation_of(object) && set_by_clients(object) == *metadata)
+    }
+
     /// Whether nothing at all has changed since.
-    pub fn is_version_of(&self, object: &Value) -> bool {
+    fn is_version_of(&self, object: &Value) -> bool {
         !self.version.is_empty() && self.version == object.resource_version()
     }
 
     /// Whether nothing has changed since but the metadata and the status.
-    pub fn is_generation_of(&self, object: &Value) -> bool {
+    fn is_generation_of(&self, object: &Value) -> bool {
         self.generation.is_some() && self.generation == object["metadata"]["generation"].as_u64()
     }
 }

@@ -75,8 +75,16 @@ impl Needs {
     /// Allows the server-side apply of one manifest, whose resource only
     /// [`api_of_kind`](crate::discovery::api_of_kind) can tell. The namespace counts only if the kind is
     /// namespaced.
-    pub fn allow_apply(
+    pub fn allow_apply(self, api_version: &str, kind: &str, namespace: &str, name: &str) -> Self {
+        let verbs = [Verb::Create, Verb::Patch];
+        self.allow_on_kind(&verbs, api_version, kind, namespace, name)
+    }
+
+    /// Allows these verbs on one object that is known by its kind, as a manifest or an owner is. The namespace counts
+    /// only if the kind is namespaced.
+    pub fn allow_on_kind(
         mut self,
+        verbs: &[Verb],
         api_version: &str,
         kind: &str,
         namespace: &str,
@@ -84,7 +92,7 @@ impl Needs {
     ) -> Self {
         let (group, _) = split_api_version(api_version);
         self.0.grant.push(Rule {
-            verbs: vec![Verb::Create, Verb::Patch],
+            verbs: verbs.to_vec(),
             kind: Some(in_group(kind, group)),
             namespaces: vec![namespace.to_owned()],
             names: vec![name.to_owned()],

@@ -40,6 +40,11 @@ pub fn from_base64(encoded: &str) -> Option<String> {
     String::from_utf8(BASE64_STANDARD.decode(encoded).ok()?).ok()
 }
 
+/// Someone else's text must not pass for further lines of a report.
+pub fn on_one_line(text: &str) -> String {
+    text.replace('\n', "\\n")
+}
+
 pub fn read_file(path: &Path, limit: usize) -> Result<String, Error> {
     File::open(path)
         .and_then(|file| read(inflated(path, file), limit))

@@ -14,6 +14,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use serde_json::json;
 use windlass::{Event, Outcome};
+use windlass_core::text::on_one_line;
 
 /// The version of the JSON events. Events and fields may be added without a new one.
 const EVENTS: u32 = 1;
@@ -318,5 +319,5 @@ pub fn message_of(error: &anyhow::Error) -> String {
 
 /// Escapes line breaks too, so that a guest cannot forge a line of the host's.
 pub fn one_line(text: &str) -> String {
-    escaped(text).replace('\n', "\\n")
+    on_one_line(&escaped(text))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::Serialize;
 use windlass_core::event::Event;
 use windlass_core::outcome::Outcome;
-use windlass_core::text::count;
+use windlass_core::text::{count, on_one_line};
 
 use crate::rehearse::operation::Operation;
 use crate::sweep::findings::Swept;
@@ -141,7 +141,7 @@ impl Display for RehearsedHook {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let phase = self.phase.as_deref().unwrap_or("with the release");
         let heading = format!("{phase}: {} ({})", self.object, self.source);
-        writeln!(f, "{}", heading.replace('\n', "\\n"))?;
+        writeln!(f, "{}", on_one_line(&heading))?;
         let is_whole = f.alternate();
         for line in self.events.iter().filter_map(|event| told(event, is_whole)) {
             paragraph(f, 2, line.trim_end())?;

@@ -3,5 +3,6 @@
 mod any_script;
 mod ledgers;
 mod objects;
+mod owners;
 mod recorded;
 mod strangers;

@@ -207,18 +207,50 @@ fn a_servers_defaults_and_a_controllers_status_are_nobodys_edit() {
 }
 
 #[test]
+fn a_false_that_the_run_removed_comes_back() {
+    let account = config_map(
+        "a",
+        json!({"kind": "ServiceAccount", "automountServiceAccountToken": false}),
+    );
+    let remove = "def drop(account): account.pop('automountServiceAccountToken')\nkube('serviceaccounts').update('a', drop)";
+    let run = Recorded::hook(std::slice::from_ref(&account), remove);
+    run.undo("--yes").exits(0).says("(1 write)");
+    assert_eq!(
+        run.lab.get(&run.lab.path(&account))["automountServiceAccountToken"],
+        false
+    );
+}
+
+#[test]
+fn a_created_object_stays_if_someone_edited_it_between_two_writes_of_the_run() {
+    let run = Recorded::hook(&[], "pass");
+    let (kubeconfig, edited) = (run.lab.kubeconfig().to_owned(), Once::new());
+    let proxy = Proxy::start(&run.lab, move |request| {
+        if request.name == "a" && !request.writes() {
+            let patch =
+                json!({"resource": "configmaps", "name": "a", "merge": {"data": {"theirs": "a"}}});
+            edited.call_once(|| _ = steps(json!([{"patch": patch}])).on(&kubeconfig).exits(0));
+        }
+        Fate::Forward
+    });
+    let lines = ["a", "b"]
+        .map(|name| create("configmaps", &format!("{{'name': '{name}'}}")) + &set(name, "new"));
+    run.again_on(&proxy.kubeconfig, lines.concat());
+    run.undo("--yes")
+        .exits(1)
+        .says("shop/a: the run created it, and someone else changed it");
+    assert_eq!(
+        ["a", "b"].map(|name| run.lab.is_there(&path_of(name))),
+        [true, false]
+    );
+}
+
+#[test]
 fn what_an_apply_has_removed_comes_back() {
     let apply =
         |data| format!("kube('configmaps').apply({{'metadata': {{'name': 'a'}}, 'data': {data}}})");
     let run = Recorded::hook(&[], apply("{'k': 'old', 'dropped': 'old'}"));
-    run.script.folder.file(
-        "main.star",
-        format!("def main(): {}", apply("{'k': 'new'}")),
-    );
-    run.script
-        .on(&run.lab)
-        .words(format!("--record {}", run.path))
-        .exits(0);
+    run.again(apply("{'k': 'new'}"));
     assert_eq!(run.data("a"), json!({"k": "new"}));
     windlass(format!("test {}", run.path)).exits(0);
     run.undo("--yes").exits(0);

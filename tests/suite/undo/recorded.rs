@@ -1,6 +1,7 @@
 //! A script that has run in a lab, and its recording.
 
 use std::fmt::Display;
+use std::path::Path;
 
 use lab::Borrowed;
 use serde_json::{Value, json};
@@ -47,6 +48,20 @@ impl Recorded {
             .on(lab.kubeconfig())
             .exits(status);
         Self { lab, script, path }
+    }
+
+    /// Runs other lines in the same lab, and records those instead.
+    pub fn again(&self, lines: impl Display) {
+        self.again_on(&self.lab.kubeconfig(), lines);
+    }
+
+    pub fn again_on(&self, kubeconfig: &Path, lines: impl Display) {
+        let body = lines.to_string().trim().replace('\n', "\n    ");
+        self.script
+            .folder
+            .file("main.star", format!("def main():\n    {body}\n"));
+        let run = format!("run script run --record {}", self.path);
+        self.script.command(&run).on(kubeconfig).exits(0);
     }
 
     pub fn undo(&self, flags: impl Display) -> Program {

@@ -9,23 +9,26 @@ use windlass_sdk::{Value, json};
 /// The JSON patch that sets back what it may, and the fields that someone has changed since the run.
 pub fn set_back<'a>(
     of: &Scope,
-    fields: &'a [Field],
+    fields: &[&'a Field],
     object: &Value,
 ) -> (Vec<Value>, Vec<&'a Field>) {
     let mut edited = object.clone();
     let mut changed = Vec::new();
-    for field in fields {
+    for &field in fields {
         let omits_zeros = built_in::contains(&of.resource)
             || of.subresource.is_some()
             || field.path.starts_with(&["metadata".into()]);
         let now = Held::at(object, &field.path);
         let holds =
             |value: &Held| now == *value || (omits_zeros && now == Held::Nothing && is_zero(value));
-        if holds(&field.old) {
+        if now == field.old {
             continue;
         }
         if field.wrote.iter().any(holds) || field.revision.vouches_for(object, &field.path) {
             field.old.put(&mut edited, &field.path);
+            continue;
+        }
+        if holds(&field.old) {
             continue;
         }
         // Others may have added to a map that the run began, such as an object's first labels.

@@ -5,6 +5,7 @@
 
 mod fields;
 mod ledger;
+mod owners;
 mod place;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,10 +14,11 @@ use windlass_contract::json::pointer;
 use windlass_contract::object::ObjectExt;
 use windlass_contract::rule::Rule;
 use windlass_contract::scope::Scope;
-use windlass_contract::undo::{Entry, Plan, Remedy, Revision, set_by_clients};
+use windlass_contract::undo::{Entry, Field as Change, Plan, Remedy, Revision};
 use windlass_sdk::prelude::*;
 use windlass_sdk::{Verb, Written, feature, get_all};
 
+use crate::undo::owners::Dependents;
 use crate::undo::place::{REPLACED, address};
 
 /// How many objects are read at a time. The writes go one by one, to keep their order.
@@ -27,13 +29,22 @@ const FINALIZING: Bound = Bound::seconds(60);
 
 pub fn needs(input: &Input) -> Result<Needs> {
     let plan: Plan = input.values_as().map_err(Failure::Usage)?;
+    let mut needs = Needs::new().requires(feature::KEEP);
     let mut wanted: Vec<(&[Verb], Scope)> = Vec::new();
+    let mut deleted_in = BTreeSet::new();
     for entry in &plan.entries {
+        needs = owners::allow_reads(needs, entry);
         match entry.remedy {
             Remedy::SetBack(_) => wanted.push((&[Get, Patch], entry.of.clone())),
-            Remedy::Delete { .. } => wanted.push((&[Get, Delete, Watch], entry.of.clone())),
+            Remedy::Delete { .. } => {
+                wanted.push((&[Get, Delete, Watch], entry.of.clone()));
+                deleted_in.insert(entry.of.namespace.as_deref());
+            }
             Remedy::Leave { .. } => {}
         }
+    }
+    for objects in deleted_in.into_iter().flat_map(owners::lists_for) {
+        needs = needs.allow(&[List], &objects);
     }
     if let Some(ledger) = &plan.ledger {
         let verbs: &[Verb] = if ledger.is_new {
@@ -58,7 +69,6 @@ pub fn needs(input: &Input) -> Result<Needs> {
             .names
             .push(name);
     }
-    let mut needs = Needs::new().requires(feature::KEEP);
     for field in &plan.hidden {
         needs = needs.secret_field(&Objects::resource_named(&field.resource), &field.path);
     }
@@ -73,12 +83,13 @@ pub fn run(input: &Input) -> Result {
             left.add(entry, why, *migration);
         }
     }
+    let mut dependents = Dependents::default();
     let mut entries = plan.entries;
     entries.retain(|entry| !matches!(entry.remedy, Remedy::Leave { .. }));
     for entries in entries.chunks(BATCH_SIZE) {
         let addresses: Vec<Objects> = entries.iter().map(to_read).collect();
         for (entry, found) in entries.iter().zip(get_all(&addresses)) {
-            match found.and_then(|found| undo(entry, found, &mut left)) {
+            match found.and_then(|found| undo(entry, found, &mut left, &mut dependents)) {
                 Ok(()) => {}
                 Err(error) if error.ends_the_run() => return Err(error.into()),
                 Err(error) => left.add(entry, &error.message, last_migration(entry)),
@@ -116,31 +127,25 @@ impl Left {
     }
 }
 
-fn undo(entry: &Entry, found: Option<Object>, left: &mut Left) -> Result<(), Error> {
+fn undo(
+    entry: &Entry,
+    found: Option<Object>,
+    left: &mut Left,
+    dependents: &mut Dependents,
+) -> Result<(), Error> {
     let obstacle = match (&entry.remedy, found) {
         (Remedy::SetBack(fields), Some(found)) => {
-            let mut changed = Vec::new();
-            let attempt = found.write(|object| {
-                let (operations, in_the_way) = fields::set_back(&entry.of, fields, object);
-                changed = in_the_way;
-                let is_wanted = object.uid() == entry.uid && !operations.is_empty();
-                Ok(is_wanted
-                    .then(|| as_read(address(&entry.of).json_patch(operations.into()), object)))
-            });
-            match attempt.result? {
-                Written::Gone => Some("it has gone"),
-                _ if attempt.object.uid() != entry.uid => Some(REPLACED),
-                _ => {
-                    for field in changed {
-                        left.add(entry, &fields::why_left(field), field.migration);
-                    }
-                    None
-                }
+            if fields.iter().any(owners::is_owners) {
+                *dependents = Dependents::default();
             }
+            set_back(entry, found, fields, left)?
         }
         (Remedy::SetBack(_), None) => Some("it has gone"),
         (Remedy::Delete { .. }, Some(_)) if left.owners.contains(&entry.uid) => {
             Some("it owns an object that is left, which would go with it")
+        }
+        (Remedy::Delete { .. }, Some(_)) if dependents.has_precious(entry)? => {
+            Some("it owns a Secret or a claim, which would go with it")
         }
         (Remedy::Delete { revision, left, .. }, Some(found)) => {
             delete(entry, found, revision, left)?
@@ -153,6 +158,42 @@ fn undo(entry: &Entry, found: Option<Object>, left: &mut Left) -> Result<(), Err
     Ok(())
 }
 
+/// Sets back the fields that it may, and leaves the others. It says what stands in the way of them all.
+fn set_back(
+    entry: &Entry,
+    found: Object,
+    fields: &[Change],
+    left: &mut Left,
+) -> Result<Option<&'static str>, Error> {
+    let mut safe = Vec::new();
+    for field in fields {
+        match owners::lost_owner(&entry.of, field, &found)? {
+            Some(owner) => {
+                let why = format!("its earlier owner, {owner}, has gone, and would take it along");
+                left.add(entry, &why, field.migration);
+            }
+            None => safe.push(field),
+        }
+    }
+    let mut changed = Vec::new();
+    let attempt = found.write(|object| {
+        let (operations, in_the_way) = fields::set_back(&entry.of, &safe, object);
+        changed = in_the_way;
+        let is_wanted = object.uid() == entry.uid && !operations.is_empty();
+        Ok(is_wanted.then(|| as_read(address(&entry.of).json_patch(operations.into()), object)))
+    });
+    if attempt.result? == Written::Gone {
+        return Ok(Some("it has gone"));
+    }
+    if attempt.object.uid() != entry.uid {
+        return Ok(Some(REPLACED));
+    }
+    for field in changed {
+        left.add(entry, &fields::why_left(field), field.migration);
+    }
+    Ok(None)
+}
+
 /// Deletes an object that the run created, or says what stands in the way.
 fn delete(
     entry: &Entry,
@@ -161,11 +202,9 @@ fn delete(
     metadata: &Value,
 ) -> Result<Option<&'static str>, Error> {
     let obstacle = |object: &Object| {
-        let is_unchanged = revision.is_version_of(object)
-            || (revision.is_generation_of(object) && set_by_clients(object) == *metadata);
         if object.uid() != entry.uid {
             Some(REPLACED)
-        } else if is_unchanged || object.is_terminating() {
+        } else if revision.is_unedited(object, metadata) || object.is_terminating() {
             None
         } else {
             Some("the run created it, and it has changed since")

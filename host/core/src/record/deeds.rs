@@ -2,6 +2,7 @@
 //! back.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use serde_json::{Value, json};
 use windlass_contract::answer::Answer;
@@ -37,6 +38,10 @@ pub struct Deed {
     pub revision: Revision,
     /// The labels, annotations, owners and finalizers that it left, if its receipt shows them.
     pub metadata: Option<Value>,
+    /// Whether the run had created the object, and someone else has edited it since the run's last write.
+    pub follows_an_edit: bool,
+    /// A hash of all that a created or a deleted object held beside its metadata and status, if that is known.
+    pub content: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,6 +61,8 @@ pub struct Deeds {
     known: HashMap<Key, Option<Packed>>,
     /// The last write to each object, until a read shows what the server made of it.
     unconfirmed: HashMap<Key, Unconfirmed>,
+    /// For each object that the run has created, the place in `done` of the last write to it.
+    created: HashMap<Key, usize>,
     /// The resources whose generation the server has been seen to count. On any other, it is a field like the rest.
     counted: HashSet<String>,
     /// For a recording that keeps its secrets.
@@ -176,6 +183,12 @@ impl Deeds {
             (Action::Create(_), _) | (Action::Apply(_), Some(None)) => DeedKind::Created,
             _ => DeedKind::Changed,
         };
+        let lost = match &known {
+            Some(Some(seen)) if kind == DeedKind::Deleted && seen.is_whole() => {
+                hash_of_content(&seen.object)
+            }
+            _ => None,
+        };
         let before = match kind {
             DeedKind::Created => Sight::whole(json!({})),
             _ => known
@@ -186,16 +199,33 @@ impl Deeds {
         let (after, fields) = Difference::of_write(write, &before);
         let mut deed = Deed::new(id, kind, write, receipt.unwrap_or(&before.object));
         (deed.is_certain, deed.migration, deed.fields) = (receipt.is_some(), migration, fields);
+        deed.follows_an_edit = self.was_edited(&key, &before.object);
+        deed.content = match kind {
+            DeedKind::Created => after.as_ref().and_then(hash_of_content),
+            _ => lost,
+        };
         self.unconfirmed.remove(&key);
         match receipt {
-            Some(_) if kind == DeedKind::Deleted => _ = self.known.insert(key, None),
+            Some(_) if kind == DeedKind::Deleted => _ = self.known.insert(key.clone(), None),
             Some(receipt) if receipt.resource_version() == before.object.resource_version() => {
                 return;
             }
             Some(receipt) => self.landed(&mut deed, write, receipt, before, after),
             None => {}
         }
+        if deed.is_certain && (kind == DeedKind::Created || self.created.contains_key(&key)) {
+            self.created.insert(key, self.done.len());
+        }
         self.done.push(deed);
+    }
+
+    /// Whether an object that the run has created is no longer as the run left it.
+    fn was_edited(&self, key: &Key, seen: &Value) -> bool {
+        let Some(last) = self.created.get(key).map(|at| &self.done[*at]) else {
+            return false;
+        };
+        let metadata = last.metadata.as_ref().unwrap_or(&Value::Null);
+        seen.uid() == last.uid && !last.revision.is_unedited(seen, metadata)
     }
 
     fn landed(
@@ -265,6 +295,8 @@ impl Deed {
             fields: Vec::new(),
             revision: Revision::default(),
             metadata: None,
+            follows_an_edit: false,
+            content: None,
         }
     }
 
@@ -330,6 +362,17 @@ fn is_of_written(seen: &Sight, write: &Write, receipt: Option<&Value>) -> bool {
             && receipt.is_none_or(|receipt| version.is_empty() || version == receipt.api_version())
     };
     is_same_object && is_same_form
+}
+
+/// An object with no content is a copy of nothing.
+fn hash_of_content(object: &Value) -> Option<u64> {
+    let mut content = object.as_object()?.clone();
+    content.retain(|key, value| {
+        !matches!(key.as_str(), "apiVersion" | "metadata" | "status" | "kind")
+            && !object::is_blank(value)
+    });
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    (!content.is_empty()).then(|| hasher.hash_one(content))
 }
 
 fn unpacked(known: &Option<Packed>) -> Option<Sight> {

@@ -3,7 +3,7 @@
 //! All writes to one field count as one, from its first value to its last. So a field that is back already is known for
 //! that when an undo is repeated.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 
 use serde_json::{Value, json};
 use windlass_contract::json::{Path, items};
@@ -38,11 +38,62 @@ pub fn plan(deeds: Vec<Deed>, ledger: Option<&Key>) -> Plan {
     }
     let mut objects: Vec<Touched> = objects.into_values().collect();
     objects.sort_by_key(|object| std::cmp::Reverse(object.place));
+    keep_last_copies(&mut objects);
+    let objects = dependents_first(objects);
     Plan {
         entries: objects.into_iter().flat_map(Touched::entries).collect(),
         ledger,
         hidden: Vec::new(),
     }
+}
+
+/// To rename an object is to create a copy and delete the original. The copy is then all that is left of it.
+fn keep_last_copies(objects: &mut [Touched]) {
+    let deleted = objects
+        .iter()
+        .filter(|it| matches!(it.fate, Fate::Deleted { .. }));
+    let originals: HashMap<_, _> = deleted
+        .filter_map(|it| Some(((it.of.resource.clone(), it.content?), it.of.to_string())))
+        .collect();
+    for object in objects.iter_mut().filter(|it| it.fate == Fate::Created) {
+        let content = object
+            .content
+            .map(|hash| (object.of.resource.clone(), hash));
+        if let Some(original) = content.and_then(|content| originals.get(&content)) {
+            object.why_kept = Some(format!(
+                "it is the only copy of {original}, which the run deleted"
+            ));
+        }
+    }
+}
+
+/// A deleted owner takes its dependents with it, so one that the run created waits until they have had their turn.
+/// All else keeps its order.
+fn dependents_first(objects: Vec<Touched>) -> Vec<Touched> {
+    let mut dependents: HashMap<String, usize> = HashMap::new();
+    for owner in objects.iter().flat_map(Touched::owners) {
+        *dependents.entry(owner).or_default() += 1;
+    }
+    let mut waiting = BTreeMap::new();
+    let mut ordered = Vec::new();
+    let mut queue = VecDeque::from(objects);
+    while let Some(object) = queue.pop_front() {
+        let is_needed = dependents.get(&object.uid).is_some_and(|count| *count > 0);
+        if object.fate == Fate::Created && is_needed && !waiting.contains_key(&object.uid) {
+            waiting.insert(object.uid.clone(), object);
+            continue;
+        }
+        for owner in object.owners() {
+            if let Some(released) = waiting.remove(&owner) {
+                queue.push_front(released);
+            }
+            dependents.entry(owner).and_modify(|count| *count -= 1);
+        }
+        ordered.push(object);
+    }
+    // Those that own each other go together, whichever is first.
+    ordered.extend(waiting.into_values());
+    ordered
 }
 
 fn ledger_in(writes: &[Deed]) -> Option<Ledger> {
@@ -81,6 +132,10 @@ struct Touched {
     revision: Revision,
     metadata: Value,
     fields: BTreeMap<Path, Written>,
+    /// The hash of what it held when the run created or deleted it.
+    content: Option<u64>,
+    /// Why it stays, although the run created it.
+    why_kept: Option<String>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -118,13 +173,13 @@ impl Touched {
             (Fate::CreatedAndDeleted, DeedKind::Changed) => Fate::Changed,
             (fate, _) => fate,
         };
-        // An owner is created before anything names it, and so is deleted after all that does.
-        let has_new_owners = deed
-            .metadata
-            .as_ref()
-            .is_some_and(|now| now["ownerReferences"] != self.metadata["ownerReferences"]);
-        if self.fate != Fate::Created || deed.kind == DeedKind::Created || has_new_owners {
+        if self.fate != Fate::Created || deed.kind == DeedKind::Created {
             self.place = deed.id;
+        }
+        self.content = self.content.or(deed.content);
+        if deed.follows_an_edit {
+            self.why_kept =
+                Some("the run created it, and someone else changed it during the run".into());
         }
         self.migration = self.migration.max(deed.migration);
         if !deed.uid.is_empty() && deed.uid != self.uid {
@@ -201,18 +256,22 @@ impl Touched {
         self.fields.insert(field.path.clone(), later);
     }
 
-    fn entries(self) -> Vec<Entry> {
+    /// The uids of the owners that the run left it with.
+    fn owners(&self) -> Vec<String> {
         let owners = items(&self.metadata["ownerReferences"]).iter();
-        let owners: Vec<String> = owners
+        owners
             .filter_map(|owner| Some(owner["uid"].as_str()?.to_owned()))
-            .collect();
+            .collect()
+    }
+
+    fn entries(self) -> Vec<Entry> {
         let entry = |subresource, remedy| Entry {
             of: Scope {
                 subresource,
                 ..self.of.clone()
             },
             uid: self.uid.clone(),
-            owners: owners.clone(),
+            owners: self.owners(),
             remedy,
         };
         let leave = |why: String, migration| entry(None, Remedy::Leave { why, migration });
@@ -232,6 +291,7 @@ impl Touched {
             (Fate::Created, Some((_, noun))) => {
                 format!("the run created it, and an undo never deletes {noun}")
             }
+            (Fate::Created, None) if let Some(why) = &self.why_kept => why.clone(),
             (Fate::Created, None) => {
                 let (revision, left) = (self.revision.clone(), self.metadata.clone());
                 return vec![entry(

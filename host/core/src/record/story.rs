@@ -22,7 +22,7 @@ use crate::record::difference::Difference;
 use crate::record::format::{CUT, Header, Line};
 use crate::record::reader::Reader;
 use crate::record::source::Source;
-use crate::text::count;
+use crate::text::{count, on_one_line};
 
 /// What a recorded run did: its steps, timings and changes, and the writes whose fate is unknown.
 ///
@@ -267,12 +267,12 @@ impl Display for Story {
         } else {
             ""
         };
-        writeln!(f, "{}{dry}", self.header.title())?;
-        writeln!(
-            f,
+        writeln!(f, "{}{dry}", on_one_line(&self.header.title()))?;
+        let start = format!(
             "started {started_at} by windlass {windlass}, guest {}",
             guest.digest
-        )?;
+        );
+        writeln!(f, "{}", on_one_line(&start))?;
         writeln!(
             f,
             "{} in {}; only those that failed are listed\n",
@@ -297,7 +297,7 @@ impl Display for Story {
                 "{:>9}  {}{}{took}",
                 seconds(*ms),
                 if *heading { "" } else { "  " },
-                text.replace('\n', "\\n")
+                on_one_line(text)
             )?;
             for change in changes {
                 writeln!(f, "{:15}{change}", "")?;
@@ -327,7 +327,7 @@ impl Display for Story {
                 count(self.unknown.len(), "write")
             )?;
             for write in &self.unknown {
-                writeln!(f, "  {write}")?;
+                writeln!(f, "  {}", on_one_line(write))?;
             }
         }
         if self.header.cut {
