@@ -23,7 +23,7 @@ pub const ANNOTATION: &str = "windlass.dev/runs";
 /// The version of the format that is written, and the newest that is read.
 pub const FORMAT: u64 = 1;
 
-/// How many runs are kept, besides the last that failed and the last that was cut off.
+/// How many runs are kept, besides the last that failed, the last that was cut off, and one that failed halfway.
 pub const RUNS: usize = 5;
 
 /// What a Secret holds is enough for two whole recordings, those of the newest run and of the last failure, and for
@@ -117,10 +117,19 @@ impl Runs {
         };
         let (failed, cut_off) = (last(RunStatus::Failed), last(RunStatus::CutOff));
         let stays = |entry: &Entry| entry.id == id || Some(&entry.id) == failed.as_ref();
+        // The retries of a run that failed halfway write nothing, and that run is the one to undo.
+        let mut since_success = self
+            .entries
+            .iter()
+            .take_while(|it| it.status != RunStatus::Done);
+        let halfway = since_success
+            .find(|it| it.writes > 0)
+            .map(|it| it.id.clone());
         let mut seen = 0;
         self.entries.retain(|entry| {
             seen += 1;
-            seen <= runs || stays(entry) || Some(&entry.id) == cut_off.as_ref()
+            let is_telling = [&cut_off, &halfway].contains(&&Some(entry.id.clone()));
+            seen <= runs || stays(entry) || is_telling
         });
         self.drop_unused_recordings();
 

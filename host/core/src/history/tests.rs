@@ -121,6 +121,23 @@ fn the_last_failure_and_the_last_run_that_was_cut_off_outlive_five_others() {
 }
 
 #[test]
+fn a_run_that_failed_halfway_outlives_its_retries_until_one_succeeds() {
+    let mut runs = Runs::default();
+    let halfway = Entry {
+        writes: 1,
+        ..entry(0, RunStatus::Failed)
+    };
+    runs.put(halfway, None, RUNS);
+    let mut ids_after = |id, status| {
+        runs.put(entry(id, status), None, RUNS);
+        String::from_iter(runs.entries.iter().map(|it| it.id.as_str()))
+    };
+    let after_retries = Vec::from_iter((1..8).map(|id| ids_after(id, RunStatus::Failed)));
+    assert_eq!(after_retries[6], "765430");
+    assert_eq!(ids_after(8, RunStatus::Done), "87654");
+}
+
+#[test]
 fn older_recordings_make_room_and_the_newest_and_the_last_failure_stay_whole() {
     use RunStatus::{Done, Failed};
     let large = recording(8000, LARGEST_RECORDING, Outcome::default());
