@@ -14,9 +14,11 @@ use crate::yaml::from_yaml;
 const PARSED: usize = 256 * 1024;
 /// A text in a text, as with a URL in base64 in a file.
 const DEPTH: usize = 4;
+/// What follows the login in the address of a database as Go spells it: `shop:PASSWORD@tcp(db)/shop`.
+const GO_ADDRESS: &str = "@tcp(";
 /// A text that has none of these names no credential.
 const HINTS: &[&str] = &[
-    "pass", "pwd", "token", "secret", "cred", "key", "auth", "://",
+    "pass", "pwd", "token", "secret", "cred", "key", "auth", "://", GO_ADDRESS,
 ];
 
 pub struct Content {
@@ -145,6 +147,13 @@ impl Reader {
                 }
             }
         }
+        for after in text.split("Bearer ").skip(1) {
+            let token = after.split([' ', '"', '\'']).next().unwrap_or_default();
+            self.add(token, looks_random(token));
+        }
+        if let Some((before, _)) = text.split_once(GO_ADDRESS) {
+            self.read_login(before.rsplit([' ', '=', '"']).next().unwrap_or(before));
+        }
         // The name of a host is in many an innocent text.
         let is_host = is_subdomain(text) && text.matches('.').count() > 1 && !looks_random(text);
         match text.split_once("://") {
@@ -161,20 +170,41 @@ impl Reader {
     fn read_url(&mut self, url: &str) {
         let (authority, path) = url.split_once(['/', ' ', '"']).unwrap_or((url, ""));
         self.add(path, false);
-        let Some((login, _host)) = authority.rsplit_once('@') else {
-            return;
+        // A `:` that no port follows begins a password, and one in base64 may hold a `/`.
+        let is_port = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
+        let goes_on = !authority.contains(['@', '['])
+            && authority
+                .split_once(':')
+                .is_some_and(|(_, it)| !is_port(it));
+        let authority = match url.split([' ', '"']).next() {
+            Some(whole) if goes_on => whole,
+            _ => authority,
         };
+        if let Some((login, _host)) = authority.rsplit_once('@') {
+            self.read_login(login);
+        }
+    }
+
+    /// Takes `USER` or `USER:PASSWORD`.
+    fn read_login(&mut self, login: &str) {
         let (user, password) = login.split_once(':').unwrap_or((login, ""));
         self.add(user, looks_random(user));
-        if is_credential("password", password) && !password.starts_with(['%', '{', '<']) {
-            let decoded = Decoded::from_percents(password);
-            self.add(decoded.as_ref().map_or(password, |it| &it.text), true);
+        let decoded = Decoded::from_percents(password);
+        let password = decoded.as_ref().map_or(password, |it| &it.text);
+        let is_blank_to_fill = password.starts_with(['%', '{', '<']) && !looks_random(password);
+        if is_credential("password", password) && !is_blank_to_fill {
+            self.add(password, true);
         }
     }
 
     /// In an open text, `token = read(file)` is a program's.
     fn is_assigned_credential(&self, key: &str, value: &str) -> bool {
-        let is_code = unquoted(value) == value && value.contains([' ', '(', '[', '{']);
+        let is_bracket = |c: char| "()[]{}".contains(c);
+        let is_bracketed = value.starts_with(is_bracket)
+            || value.trim_end_matches([',', ';']).ends_with(is_bracket);
+        let is_code = unquoted(value) == value
+            && (is_bracketed || value.contains([' ', '"', '\'']))
+            && !looks_random(value);
         is_credential(key, unquoted(value)) && (self.is_secret || !is_code)
     }
 

@@ -46,7 +46,17 @@ const KINDS_OF_SECRET: &[&str] = &[
     "signing",
 ];
 /// What may follow a credential's name, as in `passwordHash`. The `b` is that of `b64`.
-const FORMS: &[&str] = &["hash", "data", "value", "base", "b"];
+const FORMS: &[&str] = &[
+    "hash",
+    "data",
+    "value",
+    "base",
+    "b",
+    "pem",
+    "old",
+    "new",
+    "confirmation",
+];
 /// The endings of the keys that stay open among credentials, as in `password: {secretKeyRef: …}`.
 const SETTINGS: &[&str] = &[
     "annotation",
@@ -175,13 +185,12 @@ fn is_one_of_many(map: Place<'_>, field: &Value) -> bool {
 }
 
 /// A variable's name may go on after the word, as in `DB_PASSWORD_PROD`, and seldom holds a Secret's name.
-fn is_credential_variable(name: &str, value: &Value) -> bool {
+fn is_credential_variable(name: &str, text: &str) -> bool {
     let mut words = name.split('_');
     words.any(|word| matches!(word, "PASSWORD" | "SECRET" | "TOKEN"))
         && !Name::of(name).ends_in(SETTINGS)
-        && value
-            .as_str()
-            .is_some_and(|text| text.len() >= 8 && !text.starts_with('/'))
+        && text.len() >= 8
+        && !text.starts_with('/')
 }
 
 fn of_field(
@@ -198,14 +207,17 @@ fn of_field(
         // The path of a hook file's mark.
         "value" if field.is_array() && inherited == Standing::Doubtful => return Standing::Open,
         // An item of `env`, or of a list like it.
-        "value" => match sibling("name").or(sibling("key")) {
-            Some(name) if is_credential_variable(name, field) => return Standing::Credential,
-            name => name.unwrap_or(key),
-        },
+        "value" => sibling("name").or(sibling("key")).unwrap_or(key),
         // With no name of a Secret beside it, this is no key of one.
         "key" if fields.len() == 1 => return inherited,
         _ => key,
     };
+    if field
+        .as_str()
+        .is_some_and(|text| is_credential_variable(key, text))
+    {
+        return Standing::Credential;
+    }
     let name = Name::of(key);
     match name.standing() {
         Standing::Open if inherited == Standing::Open || name.ends_in(SETTINGS) => Standing::Open,
@@ -221,7 +233,12 @@ fn of_field(
 
 /// Whether this text under this key is a credential.
 pub fn is_credential(key: &str, text: &str) -> bool {
-    settle(Name::of(key).standing(), text) == Standing::Credential
+    let standing = if is_credential_variable(key, text) {
+        Standing::Credential
+    } else {
+        Name::of(key).standing()
+    };
+    settle(standing, text) == Standing::Credential
 }
 
 /// Whether a text is only a word such as `password`, which is everywhere.

@@ -263,7 +263,7 @@ fn a_part_that_the_guest_writes_is_replaced_also_when_it_comes_back() {
 fn a_value_that_is_named_like_a_credential_is_concealed() {
     let keys = "password adminPassword DB_PASS PGPASSWORD passwd passphrase password2 passwordHash \
                 token auth-token apiKey API_KEY secretKey secretAccessKey client_secret privateKey \
-                client-key-data SECRET_KEY_BASE";
+                client-key-data SECRET_KEY_BASE privateKeyPem passwordOld password_confirmation";
     let mut specs = vec![
         json!({"passwords": {"alice": "hunter"}}),
         json!({"tokens": ["hunter"]}),
@@ -281,6 +281,14 @@ fn a_value_that_is_named_like_a_credential_is_concealed() {
         json!({"args": ["--db-password=hunter"]}),
         json!({"app.yaml": "db:\n  password: hunter # keep\n"}),
         json!({"app.env": "A=1\nDB_PASSWORD=hunter\n"}),
+        json!({"app.env": "A=1\nDB_PASSWORD=hunter(two\n"}),
+        json!({"app.env": "A=1\nDB_PASSWORD_PROD=hunter-two\n"}),
+        json!({"DB_PASSWORD_PROD": "hunter-two", "OAUTH_SECRET": "hunter-three"}),
+        json!({"args": ["--password={7hunter8Xq8v"]}),
+        json!({"url": "pg://shop:%40hunter@db/shop"}),
+        json!({"url": "pg://shop:a/hunter@db/shop"}),
+        json!({"dsn": "shop:hunter@tcp(db)/shop"}),
+        json!({"args": ["curl -H 'Authorization: Bearer 7hunter8Xq8v' http://db"]}),
         json!({"pem": "-----BEGIN PRIVATE KEY-----\nhunter\n-----END PRIVATE KEY-----"}),
         json!({"objects": [{"kind": "Secret", "stringData": {"k": "hunter"}}]}),
     ];
@@ -326,6 +334,8 @@ fn a_field_that_only_refers_to_a_credential_stays() {
                 {"name": "URL", "value": "pg://shop:$(OTHER)@db"},
                 {"name": "API_TOKEN", "valueFrom": {"secretKeyRef": {"name": "web-login", "key": "admin"}}},
             ],
+            "urls": ["https://example.org:8443/users/a@b", "pg://shop:%s@db", "https://[::1]/a@b"],
+            "run.sh": "curl -H 'Authorization: Bearer $TOKEN' http://db",
             "run.py": "import os\ntoken = os.getenv('TOKEN')\n",
             "openAPIV3Schema": {"properties": {"password": {"type": "string", "format": "password"}}},
         },
