@@ -19,6 +19,7 @@ release does, so it owns the hooks' records, and tells an install hook that its 
     {{- $public = append $public (sha256sum (toString $contents)) -}}
   {{- end -}}
   {{- $beforeInstall := list -}}
+  {{- $afterInstall := 0 -}}
   {{- range $hook := .hooks -}}
     {{- $public = append $public (pick $hook "name" "namespace" "command" "flags" "phases" "weight" "rules") -}}
     {{- range $contents := $hook.files -}}
@@ -27,19 +28,27 @@ release does, so it owns the hooks' records, and tells an install hook that its 
     {{- if hasKey $hook.runs "preinst" -}}
       {{- $beforeInstall = append $beforeInstall $hook.name -}}
     {{- end -}}
+    {{- if ($hook.runs.postinst).isOfFirstInstall -}}
+      {{- $afterInstall = add1 $afterInstall -}}
+    {{- end -}}
   {{- end -}}
   {{- $data := dict "digest" (toJson $public | sha256sum) -}}
   {{- with $beforeInstall -}}
     {{- $_ := set $data "beforeInstall" (toJson .) -}}
   {{- end -}}
+  {{- with $afterInstall -}}
+    {{- $_ := set $data "afterInstall" (toString .) -}}
+  {{- end -}}
 
   {{- $metadata := deepCopy .settings.metadata -}}
   {{- include "windlass/add-metadata" (dict "at" .defaults.at "given" .defaults.written "into" $metadata) -}}
-  {{- /* A replace would wipe the marks of the `post-install` hooks that have run. */ -}}
+  {{- /* A replace would wipe the marks of the `post-install` hooks that have run. So would a prune, while a value
+  turns all hooks off. */ -}}
+  {{- $forArgo := dict "argocd.argoproj.io/sync-options" "Replace=false,Prune=false" "argocd.argoproj.io/compare-options" "IgnoreExtraneous" -}}
   {{- $own := dict
     "name" .settings.anchor "namespace" .chart.Release.Namespace
     "labels" (dict "windlass.dev/anchor" "true")
-    "annotations" (dict "argocd.argoproj.io/sync-options" "Replace=false")
+    "annotations" $forArgo
   -}}
   {{- include "windlass/print" (list (dict "apiVersion" "v1" "kind" "ConfigMap" "metadata" $own "data" $data) $metadata) -}}
 {{- end -}}

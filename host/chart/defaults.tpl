@@ -1,5 +1,10 @@
 {{/* hooks/_defaults.yaml, and the keys of a hook that fit it into its chart. */}}
 
+{{/* Prints the keys that the file may have, in JSON. */}}
+{{- define "windlass/default-keys" -}}
+  ["labels", "annotations", "namespace", "serviceAccount", "pod", "resources", "timeout", "retries", "ttl", "record"]
+{{- end -}}
+
 {{/* Reads the file, if the `chart` has it, `into` a dict: `at` and `written`. */}}
 {{- define "windlass/read-defaults" -}}
   {{- $found := dict -}}
@@ -8,7 +13,7 @@
   {{- end -}}
   {{- $_ := set .into "written" dict -}}
   {{- range $defaults := $found -}}
-    {{- $known := list "labels" "annotations" "namespace" "serviceAccount" "pod" "resources" "timeout" "retries" "ttl" "record" -}}
+    {{- $known := include "windlass/default-keys" . | fromJsonArray -}}
     {{- include "windlass/check-keys" (list $defaults.at "the file" $defaults.written $known) -}}
     {{- include "windlass/check-pod" $defaults -}}
     {{- $_ := set (set $.into "at" $defaults.at) "written" $defaults.written -}}
@@ -27,11 +32,17 @@ layers where they are used, so that a null can remove what any layer below has s
       {{- $_ := unset $written $key -}}
     {{- end -}}
   {{- end -}}
-  {{- range $key, $value := omit .defaults.written "labels" "annotations" "pod" "resources" -}}
+  {{- $defaults := deepCopy .defaults -}}
+  {{- range $key := include "windlass/default-keys" . | fromJsonArray -}}
+    {{- if and (hasKey $written $key) (kindIs "invalid" (index $written $key)) -}}
+      {{- $_ := unset $written $key -}}
+      {{- $_ = unset $defaults.written $key -}}
+    {{- end -}}
+  {{- end -}}
+  {{- $_ := set . "defaults" $defaults -}}
+  {{- range $key, $value := omit $defaults.written "labels" "annotations" "pod" "resources" -}}
     {{- if not (hasKey $written $key) -}}
       {{- $_ := set $written $key $value -}}
-    {{- else if kindIs "invalid" (index $written $key) -}}
-      {{- $_ := unset $written $key -}}
     {{- end -}}
   {{- end -}}
 

@@ -60,8 +60,8 @@ and `ttl`.
   {{- if hasKey $written "values" -}}
     {{- include "windlass/check-kind" (list .at "values" $written.values "map") -}}
   {{- end -}}
-  {{- include "windlass/check-pod" . -}}
   {{- include "windlass/apply-defaults" . -}}
+  {{- include "windlass/check-pod" . -}}
   {{- $_ := set . "flags" list -}}
   {{- $_ := set . "files" dict -}}
   {{- $_ := set . "rules" list -}}

@@ -27,9 +27,10 @@
   {{- $rule := dict "resource" .result.resource "namespace" .namespace "names" (list $name) "verbs" (list "create" "patch") "isApplied" true -}}
   {{- $_ := set . "rules" (append .rules $rule) -}}
 
-  {{- /* A rollback runs the hooks of the revision that it returns to, and so brings back that one's result. */ -}}
+  {{- /* A rollback runs the hooks of the revision that it returns to, and so brings back that one's result. A
+  result that only an install makes is the same in every revision, and must not be made anew. */ -}}
   {{- range $when := list "pre" "post" -}}
-    {{- if or (has (print $when "-install") $.phases) (has (print $when "-upgrade") $.phases) -}}
+    {{- if has (print $when "-upgrade") $.phases -}}
       {{- $_ := set $ "phases" (uniq (append $.phases (print $when "-rollback"))) -}}
     {{- end -}}
   {{- end -}}

@@ -8,6 +8,10 @@ revision. Each of its runs has a Job, whose name begins with that one.
   {{- $hook := .hook -}}
   {{- $metadata := deepCopy .settings.metadata -}}
   {{- include "windlass/add-metadata" (dict "at" $hook.defaults.at "given" $hook.defaults.written "into" $metadata) -}}
+  {{- /* Argo CD takes a wave over a weight, so one wave for the whole chart would start all hooks at once. */ -}}
+  {{- if $hook.phases -}}
+    {{- $_ := unset $metadata.annotations "argocd.argoproj.io/sync-wave" -}}
+  {{- end -}}
   {{- include "windlass/add-metadata" (dict "at" $hook.at "given" $hook.written "into" $metadata) -}}
   {{- $_ := set $metadata "name" $hook.objectName -}}
   {{- $_ = set $metadata.labels "windlass.dev/job" $hook.objectName -}}
@@ -34,7 +38,9 @@ revision. Each of its runs has a Job, whose name begins with that one.
     {{- $made := dict "hook" $hook "run" $run "pod" $pod "input" $input "metadata" $metadata -}}
     {{- include (dig $occasion "windlass/job" (dict "test" "windlass/test-pod" "schedule" "windlass/cron-job")) $made -}}
     {{- include "windlass/merge" (list $made.object.metadata (dict "namespace" $hook.namespace "annotations" (dict "windlass.dev/source" $hook.at))) -}}
-    {{- include "windlass/print" (list $made.object $metadata) -}}
+    {{- /* A test is a bare Pod, which the chart's Services would select by the chart's labels. */ -}}
+    {{- $forPod := merge (dict "labels" dict) (omit $metadata "labels") -}}
+    {{- include "windlass/print" (list $made.object (ternary $forPod $metadata (eq $occasion "test"))) -}}
     {{- if and (eq $occasion "main") (not $hook.phases) (not (include "windlass/is-alone" $hook.chart)) -}}
       {{- include "windlass/rollback-objects" (dict "hook" $hook "job" $made.object.metadata.name "settings" $.settings) -}}
     {{- end -}}

@@ -60,6 +60,10 @@ Takes the `hook`, the `settings`, the container's `args`, and the `items` of the
   {{- end -}}
   {{- $own := dict "metadata" (dict "labels" (dict "windlass.dev/job" .hook.objectName)) -}}
   {{- range $layer := concat (list (dict "spec" $followed)) $layers (list $own) -}}
+    {{- $layer = deepCopy $layer -}}
+    {{- with ($layer.spec).imagePullSecrets -}}
+      {{- $_ := set $layer.spec "imagePullSecrets" (include "windlass/pull-secrets" (list .) | fromJsonArray) -}}
+    {{- end -}}
     {{- include "windlass/merge" (list $.into $layer) -}}
   {{- end -}}
   {{- range $map := compact (list .into.metadata.labels .into.metadata.annotations .into.spec.nodeSelector) -}}

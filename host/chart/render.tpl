@@ -119,8 +119,8 @@ Prints a token for what was `printed`, or else the text itself where the author 
     {{- include "windlass/refuse-stray" (dict "file" .file "suspects" (list $printed)) -}}
   {{- end -}}
 
-  {{- /* That is what a template leaves of an unset value: as it is, in JSON, and in base64. */ -}}
-  {{- $text := regexReplaceAll `<no value>|\\u003cno value\\u003e|PG5vIHZhbHVlPg==` $printed.text "" -}}
+  {{- /* That is what a template leaves of an unset value: as it is, in JSON, and in base64, there also after `toString` or `printf`. */ -}}
+  {{- $text := regexReplaceAll `<no value>|\\u003cno value\\u003e|PG5vIHZhbHVlPg==|PG5pbD4=|JSFzKDxuaWw\+KQ==` $printed.text "" -}}
   {{- $isUnset := or (ne $text $printed.text) (and $isCoded (eq $text "null")) -}}
   {{- $isBlank := not (trim $text) -}}
   {{- /* A blank item of a list would vanish. */ -}}
@@ -170,6 +170,8 @@ Prints a token for what was `printed`, or else the text itself where the author 
   {{- if $hasStrayed -}}
     {{- include "windlass/refuse-stray" (dict "file" .file "suspects" (list .printed)) -}}
   {{- end -}}
+  {{- /* Within a block scalar, YAML would take what `toYaml` prints of an unset value for a text. */ -}}
+  {{- $block = regexReplaceAll `^(\s*)null(\s*)$` $block "${1}<no value>${2}" -}}
   {{- include "windlass/mark-long-integers" (replace "<no value>" "\ufdd10\ufdd1" $block) -}}
 {{- end -}}
 

@@ -32,9 +32,8 @@ Reads the values of a `chart` `into` a dict of settings: `image`, `pullPolicy`, 
 {{- define "windlass/read-image" -}}
   {{- $image := deepCopy .image -}}
   {{- $key := (last .layers).key -}}
-  {{- if and (kindIs "map" .global.image) (kindIs "string" .global.image.registry) -}}
-    {{- $_ := set $image "registry" (default $image.registry .global.image.registry) -}}
-  {{- end -}}
+  {{- $globalImage := ternary .global.image dict (kindIs "map" .global.image) -}}
+  {{- include "windlass/follow-registry" (list $image $globalImage.registry) -}}
   {{- range $layer := .layers -}}
     {{- $given := default dict $layer.given.image -}}
     {{- include "windlass/check-keys" (list $.at (printf "`%s.image`" $layer.key) $given (list "registry" "repository" "tag" "digest" "pullPolicy")) -}}
@@ -46,9 +45,7 @@ Reads the values of a `chart` `into` a dict of settings: `image`, `pullPolicy`, 
       {{- $_ := set $image $part (default (get $image $part) $value) -}}
     {{- end -}}
   {{- end -}}
-  {{- if kindIs "string" .global.imageRegistry -}}
-    {{- $_ := set $image "registry" (default $image.registry .global.imageRegistry) -}}
-  {{- end -}}
+  {{- include "windlass/follow-registry" (list $image .global.imageRegistry) -}}
 
   {{- $registry := default "" $image.registry | toString | trimSuffix "/" -}}
   {{- $reference := join "/" (compact (list $registry $image.repository)) -}}
@@ -71,6 +68,17 @@ Reads the values of a `chart` `into` a dict of settings: `image`, `pullPolicy`, 
 {{- end -}}
 
 {{/*
+Moves an image to the registry that a value of the chart names. Takes a list of the two. The image's `notFrom` has the
+chart's own defaults: those tell where its other images are published, and name no mirror.
+*/}}
+{{- define "windlass/follow-registry" -}}
+  {{- $image := index . 0 -}}{{- $registry := index . 1 -}}
+  {{- if and (kindIs "string" $registry) $registry (not (contains "{{" $registry)) (not (has $registry (default list $image.notFrom))) -}}
+    {{- $_ := set $image "registry" $registry -}}
+  {{- end -}}
+{{- end -}}
+
+{{/*
 `pod` and `resources` are lists of layers. `followed` has the keys of a pod's spec that the chart sets for its own pods,
 for a hook that has no setting of its own. Those are not windlass's, so one of another shape is passed over.
 */}}
@@ -89,16 +97,14 @@ for a hook that has no setting of its own. Those are not windlass's, so one of a
       {{- $_ := set $pod $part (default dict (get $pod $part)) -}}
       {{- include "windlass/check-keys" (list $.at (printf "`%s.pod.%s`" $layer.key $part) (get $pod $part) $keys) -}}
     {{- end -}}
-    {{- if hasKey $pod.spec "imagePullSecrets" -}}
-      {{- $_ := set $pod.spec "imagePullSecrets" (include "windlass/pull-secrets" (list $pod.spec.imagePullSecrets) | fromJsonArray) -}}
-    {{- end -}}
     {{- $pods = append $pods $pod -}}
     {{- $resources = append $resources (default dict $layer.given.resources) -}}
     {{- include "windlass/check-keys" (list $.at (printf "`%s.resources`" $layer.key) (last $resources) (list "requests" "limits")) -}}
   {{- end -}}
 
   {{- $followed := dict "imagePullSecrets" (include "windlass/pull-secrets" (list .values.imagePullSecrets) | fromJsonArray) -}}
-  {{- if and (kindIs "slice" .values.tolerations) (hasPrefix "[{" (toJson .values.tolerations)) -}}
+  {{- $tolerations := toJson .values.tolerations -}}
+  {{- if and (hasPrefix "[{" $tolerations) (not (contains "{{" $tolerations)) -}}
     {{- $_ := set $followed "tolerations" .values.tolerations -}}
   {{- end -}}
   {{- $selector := include "windlass/plain-entries" (list .values.nodeSelector) | fromJson -}}

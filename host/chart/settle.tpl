@@ -124,7 +124,7 @@ the `value`, or else sets `isLeftOut`.
   {{- $key := regexFind `^\w*` .path -}}
   {{- if eq $key "values" -}}
     {{- $_ := set . "value" nil -}}
-  {{- else if has $key (list "pod" "resources" "labels" "annotations" "namespace" "serviceAccount" "record" "schedule") -}}
+  {{- else if or (eq $key "schedule") (has $key (include "windlass/default-keys" . | fromJsonArray)) -}}
     {{- $_ := set . "isLeftOut" true -}}
   {{- else -}}
     {{- fail (printf "%s: `%s` is unset; give the chart's value a default, or leave the key out with `with`. Only a `null` that is typed in the file counts as one" .file.at .path) -}}

@@ -108,7 +108,7 @@ whether it is its turn, and the seconds that it `waits` for that.
 
 {{/*
 Prints `true` if this is an upgrade of a release that has never been deployed, as Flux's retry of a failed install is.
-Helm's records tell that. Where they are in another namespace, the Job that failed the install does.
+Helm's records tell that. Where they are in another namespace, what the install has left does.
 */}}
 {{- define "windlass/is-retried-install" -}}
   {{- $release := .chart.Release -}}
@@ -123,7 +123,7 @@ Helm's records tell that. Where they are in another namespace, the Job that fail
     {{- $lastName := printf "sh.helm.release.v1.%s.v%d" $release.Name (sub $release.Revision 1) -}}
     {{- $last := or (lookup "v1" "Secret" $release.Namespace $lastName) (lookup "v1" "ConfigMap" $release.Namespace $lastName) -}}
     {{- if not $last -}}
-      {{- include "windlass/has-failed-install-job" . -}}
+      {{- or (include "windlass/has-failed-install-job" .) (include "windlass/awaits-post-install" .) -}}
     {{- else if ne (dig "metadata" "labels" "status" "" $last) "deployed" -}}
       {{- $wasDeployed := false -}}
       {{- range $record := (lookup "v1" $last.kind $release.Namespace "").items -}}
@@ -148,4 +148,16 @@ revision makes some of the same Jobs, but never an install's own, and only once 
       {{- if lookup "batch/v1" "Job" $hook.namespace $run.name | dig "metadata" "annotations" "windlass.dev/first-install" "" }}true{{ end -}}
     {{- end -}}
   {{- end -}}
+{{- end -}}
+
+{{/* Prints `true` if the anchor is that of a first install, whose `post-install` hooks have not all left their mark. */}}
+{{- define "windlass/awaits-post-install" -}}
+  {{- $anchor := lookup "v1" "ConfigMap" .chart.Release.Namespace .anchor -}}
+  {{- $done := 0 -}}
+  {{- range $key, $state := dig "metadata" "annotations" dict $anchor -}}
+    {{- if and (hasPrefix "installed.windlass.dev/" $key) (eq $state "done") -}}
+      {{- $done = add1 $done -}}
+    {{- end -}}
+  {{- end -}}
+  {{- if lt $done (dig "data" "afterInstall" "0" $anchor | int64) }}true{{ end -}}
 {{- end -}}

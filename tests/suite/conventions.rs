@@ -76,8 +76,79 @@ fn no_label_or_annotation_moves_a_hook_or_hands_out_its_rights() {
             .exits(1)
             .says(&format!("`windlass.{part}` cannot have the key {key}"));
     }
-    let wave = json!({"argocd.argoproj.io/sync-wave": "1"});
-    with_values(&chart, json!({"windlass": {"annotations": wave}})).exits(0);
+    with_values(&chart, json!({"windlass": {"annotations": {"note": "a"}}})).exits(0);
+}
+
+#[test]
+fn only_a_hooks_own_sync_wave_takes_the_place_of_its_weight() {
+    const WAVE: &str = "argocd.argoproj.io/sync-wave";
+    for (own, wave) in [
+        ("", Value::Null),
+        (&*format!("annotations: {{{WAVE}: '2'}}"), json!("2")),
+    ] {
+        let chart = Chart::with_hook(format!("{TIDY}{own}"));
+        let objects = rendered(&chart, json!({"commonAnnotations": {WAVE: "1"}}));
+        assert_eq!(
+            of_kind(&objects, "Job")["metadata"]["annotations"][WAVE],
+            wave
+        );
+    }
+}
+
+#[test]
+fn every_key_of_the_defaults_may_be_unset_or_set_aside() {
+    let plain = Chart::with_hook(TIDY).render("");
+    for (key, value) in [
+        ("labels", "{a: b}"),
+        ("pod", "{spec: {nodeName: a}}"),
+        ("resources", "{limits: {memory: 1Gi}}"),
+        ("timeout", "1m"),
+        ("retries", "3"),
+        ("ttl", "1h"),
+    ] {
+        let job = |own: &str, default: &str| {
+            let chart = Chart::with_hook(format!("{TIDY}{own}"));
+            chart.file("hooks/_defaults.yaml", format!("{key}: {default}"));
+            of_kind(&chart.render(""), "Job").clone()
+        };
+        assert_ne!(&job("", value), of_kind(&plain, "Job"), "{key}");
+        for left_out in [
+            job("", "{{ toJson .Values.unset }}"),
+            job(&format!("{key}: null"), value),
+        ] {
+            assert_eq!(&left_out, of_kind(&plain, "Job"), "{key}");
+        }
+    }
+}
+
+#[test]
+fn the_charts_default_registry_is_no_mirror_of_the_image_that_init_names() {
+    let chart = Chart::with_hook(TIDY);
+    chart.file(
+        "values.yaml",
+        "global: {image: {registry: upstream.example.org}}",
+    );
+    windlass(format!(
+        "init {} --image own.example.org/windlass:1",
+        chart.path("")
+    ))
+    .exits(0);
+    let image = |flags| pod(&chart.render(flags))["spec"]["containers"][0]["image"].clone();
+    assert_eq!(image(""), "own.example.org/windlass:1");
+    assert_eq!(
+        image("--set global.image.registry=mirror.example.org"),
+        "mirror.example.org/windlass:1"
+    );
+}
+
+#[test]
+fn a_hook_file_may_give_its_pull_secrets_as_names() {
+    let chart = Chart::with_hook(format!("{TIDY}pod: {{spec: {{imagePullSecrets: [own]}}}}"));
+    let objects = rendered(&chart, json!({"global": {"imagePullSecrets": ["shared"]}}));
+    assert_eq!(
+        pod(&objects)["spec"]["imagePullSecrets"],
+        json!([{"name": "shared"}, {"name": "own"}])
+    );
 }
 
 #[test]
@@ -167,6 +238,10 @@ fn a_value_of_the_charts_own_in_another_shape_never_breaks_the_render() {
         assert_eq!(rendered(&chart, values), plain, "{odd}");
     }
     assert_eq!(rendered(&chart, json!({"global": "text"})), plain);
+    let template = "{{ .Values.other }}";
+    let global = json!({"image": {"registry": template}, "imageRegistry": template});
+    let templates = json!({"global": global, "tolerations": [{"key": template}]});
+    assert_eq!(rendered(&chart, templates), plain);
 }
 
 #[test]

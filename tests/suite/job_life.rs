@@ -57,6 +57,9 @@ fn helm_can_read_the_log_of_a_failure_and_of_a_test() {
         annotations("Pod")["helm.sh/hook-delete-policy"],
         "before-hook-creation"
     );
+    let labels = &of_kind(&objects, "Pod")["metadata"]["labels"];
+    let selectable = labels.as_object().unwrap().keys();
+    assert_eq!(Vec::from_iter(selectable), ["windlass.dev/job"]);
     // Helm asks for the log of a pod by the name of each hook of the test, whatever its kind.
     for kind in ["ServiceAccount", "Secret", "Role", "RoleBinding"] {
         let name = |kind| &of_kind(&objects, kind)["metadata"]["name"];

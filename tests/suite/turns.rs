@@ -177,32 +177,53 @@ fn until_a_revision_is_deployed_an_upgrade_runs_the_install_hooks() {
     }
 }
 
+/// The hook files that an upgrade would run first, if Helm's records were in another namespace.
+fn run_before_an_upgrade(chart: &Chart, lab: &Lab) -> Vec<Value> {
+    let render = "template demo ./shop --is-upgrade --dry-run=server";
+    let rendered = chart.helm(Helm::Four, render).on(lab.kubeconfig()).exits(0);
+    let objects = yaml(&rendered.stdout);
+    let before = objects.iter().filter(|it| {
+        let phases = it["metadata"]["annotations"]["helm.sh/hook"].as_str();
+        it["kind"] == "Job" && phases.is_some_and(|phases| phases.contains("pre-upgrade"))
+    });
+    Vec::from_iter(before.map(|it| it["metadata"]["annotations"]["windlass.dev/source"].clone()))
+}
+
 #[test]
 fn where_helms_records_are_elsewhere_the_failed_job_tells_a_retry() {
     let (chart, lab) = (with_each_phase(), lab::borrow());
-    let upgrade_runs = || {
-        let render = "template demo ./shop --is-upgrade --dry-run=server";
-        let objects = yaml(
-            &chart
-                .helm(Helm::Four, render)
-                .on(lab.kubeconfig())
-                .exits(0)
-                .stdout,
-        );
-        let before = objects.iter().filter(|it| {
-            let phases = it["metadata"]["annotations"]["helm.sh/hook"].as_str();
-            it["kind"] == "Job" && phases.is_some_and(|phases| phases.contains("pre-upgrade"))
-        });
-        Vec::from_iter(
-            before.map(|it| it["metadata"]["annotations"]["windlass.dev/source"].clone()),
-        )
-    };
-    assert_eq!(upgrade_runs(), ["shop/hooks/pre-upgrade.yaml"]);
+    assert_eq!(
+        run_before_an_upgrade(&chart, &lab),
+        ["shop/hooks/pre-upgrade.yaml"]
+    );
     chart
         .deploy(Helm::Four, &lab, "install demo ./shop")
         .0
         .exited(1);
-    assert_eq!(upgrade_runs(), ["shop/hooks/pre-install.yaml"]);
+    assert_eq!(
+        run_before_an_upgrade(&chart, &lab),
+        ["shop/hooks/pre-install.yaml"]
+    );
+}
+
+#[test]
+fn where_helms_records_are_elsewhere_a_post_install_hook_that_never_ran_tells_a_retry() {
+    let chart = with_each_phase();
+    for (port, first) in [(80, "pre-upgrade"), (-1, "pre-install")] {
+        let lab = lab::borrow();
+        PHASES.into_iter().for_each(|phase| put(&lab, phase));
+        let service = json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}, "spec": {"ports": [{"port": port}]}});
+        chart.file(
+            "templates/web.yaml",
+            windlass::to_yaml_documents(&[service]),
+        );
+        let (ended, _) = chart.deploy(Helm::Four, &lab, "install demo ./shop");
+        ended.exited(i32::from(port < 0));
+        assert_eq!(
+            run_before_an_upgrade(&chart, &lab),
+            [format!("shop/hooks/{first}.yaml")]
+        );
+    }
 }
 
 #[test]

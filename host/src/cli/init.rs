@@ -104,6 +104,10 @@ impl Init {
             Caller::read(&caller_path).with_context(|| caller_path.display().to_string())?;
         if let Some(image) = &self.image {
             caller.options["image"] = image.clone();
+            let defaults = self.default_registries();
+            if !defaults.is_empty() && image["registry"].is_string() {
+                caller.options["image"]["notFrom"] = defaults.into();
+            }
         }
         if let Some(key) = &self.settings {
             caller.options["settings"] = key.as_str().into();
@@ -184,10 +188,24 @@ impl Init {
     }
 
     /// A values.yaml that cannot be read is left for Helm to refuse.
+    fn values(&self) -> Vec<Value> {
+        windlass::from_yaml_file(self.chart.join("values.yaml")).unwrap_or_default()
+    }
+
+    /// Where the chart takes its other images from, unless its user names a mirror.
+    fn default_registries(&self) -> Vec<String> {
+        let mut registries = Vec::new();
+        for values in self.values() {
+            for pointer in ["/global/image/registry", "/global/imageRegistry"] {
+                let named = values.pointer(pointer).and_then(Value::as_str);
+                registries.extend(named.filter(|it| is_reference(it)).map(str::to_owned));
+            }
+        }
+        registries
+    }
+
     fn values_name_an_image(&self, own_key: Option<&str>) -> bool {
-        let documents =
-            windlass::from_yaml_file(self.chart.join("values.yaml")).unwrap_or_default();
-        documents.iter().any(|values| {
+        self.values().iter().any(|values| {
             let settings = match own_key {
                 Some(key) => vec![&values[key]],
                 None => vec![&values[SETTINGS], &values["global"][SETTINGS]],
@@ -263,12 +281,8 @@ fn library() -> (String, String) {
 
 /// Takes `registry/repository:tag@digest` apart, so that a chart's values can replace each part.
 fn image_parts(image: &str) -> Result<Value> {
-    let is_reference = image.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && image
-            .chars()
-            .all(|c| c.is_ascii_alphanumeric() || "-._:/@".contains(c));
     ensure!(
-        is_reference,
+        is_reference(image),
         "an image looks like example.org/tools/windlass:1"
     );
     let (rest, digest) = image.split_once('@').unwrap_or((image, ""));
@@ -288,6 +302,11 @@ fn image_parts(image: &str) -> Result<Value> {
         .into_iter()
         .filter(|(_, part)| !part.is_empty())
         .collect())
+}
+
+fn is_reference(text: &str) -> bool {
+    let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-._:/@".contains(c);
+    text.starts_with(|c: char| c.is_ascii_alphanumeric()) && text.chars().all(is_allowed)
 }
 
 fn settings_key(key: &str) -> Result<String> {

@@ -4,4 +4,4 @@ mod examples;
 mod playing;
 mod real;
 mod reports;
-mod shop;
+pub mod shop;

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::chart::{Chart, Helm};
+use crate::chart_tests::shop::{Shop, in_both_modes};
 use crate::harness::*;
 use crate::script::{Script, compile_once};
 
@@ -42,6 +43,53 @@ fn a_password_outlives_its_template_or_the_upgrade_fails_with_the_rule() {
             chart.succeeds(helm, &lab, format!("upgrade demo ./shop {flags}"));
             assert_eq!(password(), "b25seQ==", "{phase}-upgrade, {flags}");
         }
+    }
+}
+
+#[test]
+fn a_late_hook_keeps_its_password_from_another_namespace_and_under_argo_cd() {
+    compile_once();
+    let shop = Shop::with(&[
+        (
+            "hooks/password.yaml",
+            "{{ if .Values.moved }}\nphases: [post-install, post-upgrade]\nnamespace: {{ .Values.place }}\nscript: password.star\n\
+             allow: [{resource: secrets, namespace: default, name: db, verbs: [get, create, patch]}]\n{{ end }}",
+        ),
+        (
+            "password.star",
+            "def main(): kube('secrets', namespace = 'default').ensure('db', lambda: {'stringData': {'password': 'another'}})",
+        ),
+        (
+            "templates/db.yaml",
+            "{{ if not .Values.moved }}{apiVersion: v1, kind: Secret, metadata: {name: db}, stringData: {password: first}}{{ end }}",
+        ),
+    ]);
+    let kept = json!({"objects": [{"kind": "Secret", "metadata": {"name": "db"}, "stringData": {"password": "first"}}]});
+    let tests = [
+        ("install", "upgrade", "kube-system"),
+        ("sync", "sync", "default"),
+    ]
+    .map(|(first, next, place)| {
+        let moved = json!({"do": next, "values": {"moved": true, "place": place}, "expect": kept});
+        json!({"about": next, "play": [{"do": first}, moved]})
+    });
+    shop.write("hook-tests/a.yaml", &windlass::to_yaml_documents(&tests));
+    in_both_modes(&shop.chart, 0);
+}
+
+#[test]
+fn the_librarys_own_objects_are_not_what_a_rule_with_no_name_ensures() {
+    compile_once();
+    let lab = lab::borrow();
+    let chart = Chart::with_hook(
+        "phases: [post-upgrade]\nscript: main.star\nallow: [{resource: configmaps, verbs: [get, create]}]",
+    );
+    chart.file(
+        "main.star",
+        "def main(): kube('configmaps').ensure('made', lambda: {})",
+    );
+    for operation in ["install", "upgrade"] {
+        chart.succeeds(Helm::Four, &lab, format!("{operation} demo ./shop"));
     }
 }
 

@@ -70,6 +70,15 @@ fn an_uninstall_removes_each_key_and_only_an_object_that_was_made_for_them() {
 }
 
 #[test]
+fn a_rollback_runs_a_helper_only_if_an_upgrade_does() {
+    for (phases, runs) in [("pre-install", false), ("pre-install, pre-upgrade", true)] {
+        let chart = Chart::with_hook(helper("{secret: a}").replace("pre-install", phases));
+        let rendered = chart.template("").exits(0).stdout;
+        assert_eq!(rendered.contains("pre-rollback"), runs, "{phases}");
+    }
+}
+
+#[test]
 fn the_remover_has_the_helpers_pod_and_an_account_of_its_own() {
     let pod = "pod: {spec: {serviceAccountName: reader, priorityClassName: low}}";
     let objects = Chart::with_hook(helper(&format!("{{configMap: a}}, {pod}"))).render("");

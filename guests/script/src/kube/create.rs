@@ -159,11 +159,12 @@ pub fn keep_from_pruning(set: &Set, object: Object, context: &Context) -> Result
         // A label alone does not show that Argo CD is there, so it is no reason to fail for want of a rule.
         let is_argos = argo::is_tracked(object) || (may_patch && argo::may_be_tracked(object));
         let mut marks = BTreeMap::new();
-        if is_helms {
-            marks.insert(RESOURCE_POLICY, "keep".to_owned());
-        }
         if is_helms || is_argos {
             marks.extend(argo::missing_marks(object));
+        }
+        // Argo CD deletes all that it tracks along with the Application, unless that has Helm's mark.
+        if is_helms || (!marks.is_empty() && !helm::is_kept(object)) {
+            marks.insert(RESOURCE_POLICY, "keep".to_owned());
         }
         (!marks.is_empty()).then(|| Patch::from(json!({"metadata": {"annotations": marks}})))
     };
