@@ -210,8 +210,11 @@ fn answer(status: u16) -> Value {
 
 #[test]
 fn a_script_probes_only_what_its_rule_names() {
-    let script =
-        |name| probing(name, "print(probe('web', 80, '/healthz')['body'])").object(answer(200));
+    let script = |name| {
+        probing(name, "print(probe('web', 80, '/healthz')['body'])")
+            .object(service("web"))
+            .object(answer(200))
+    };
     script("web:80").exits(0).says("fine");
     script("web").exits(0).says("fine");
     for other in ["web:81", "https:web:80", "db"] {

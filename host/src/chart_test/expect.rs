@@ -4,15 +4,19 @@ use std::collections::BTreeSet;
 
 use serde::Deserialize;
 use serde_json::Value;
+use windlass_contract::answer::FieldSchema;
+use windlass_contract::json::leaves;
 use windlass_contract::names::split_api_version;
 use windlass_contract::object::ObjectExt;
 use windlass_core::redact::redactor::Redactor;
 use windlass_core::resource::Resource;
 use windlass_core::store::key::Key;
 use windlass_core::store::snapshot::Snapshot;
+use windlass_core::validate::check_namespace;
 use windlass_core::yaml::from_yaml;
 use windlass_core::{object, text};
 
+use crate::chart_test::past::Past;
 use crate::chart_test::report::{Mismatch, PlayedStep};
 
 /// How many characters of a value a mismatch shows.
@@ -38,24 +42,37 @@ struct Named {
     namespace: Option<String>,
 }
 
+/// The cluster that a step has left.
+#[derive(Clone, Copy)]
+pub struct Left<'a> {
+    pub now: &'a Snapshot,
+    pub past: &'a Past,
+    /// The namespace of an object that names none.
+    pub home: &'a str,
+}
+
 impl Expect {
     /// Refuses what would hold by accident.
-    pub fn check(&self, written: &Value) -> Result<(), String> {
-        let mut entries = written.as_object().into_iter().flatten();
-        if let Some((key, _)) = entries.find(|(_, value)| value.is_null()) {
-            return Err(format!("expect.{key}: it has no value"));
-        }
+    pub fn check(&self) -> Result<(), String> {
         if let Some(index) = self.objects.iter().position(|it| it.kind().is_empty()) {
             return Err(format!("expect.objects[{index}]: it needs a `kind`"));
         }
-        match self.absent.iter().position(|it| it.name.is_empty()) {
-            Some(index) => Err(format!("expect.absent[{index}]: its `name` is empty")),
-            None => Ok(()),
+        for (index, named) in self.absent.iter().enumerate() {
+            if named.name.is_empty() || named.name.contains('*') {
+                return Err(format!(
+                    "expect.absent[{index}]: its `name` must be one object's"
+                ));
+            }
+            if let Some(namespace) = &named.namespace {
+                check_namespace(namespace)
+                    .map_err(|cause| format!("expect.absent[{index}]: {cause}"))?;
+            }
         }
+        Ok(())
     }
 
-    pub fn has_absent(&self) -> bool {
-        !self.absent.is_empty()
+    pub fn is_about_objects(&self) -> bool {
+        !self.absent.is_empty() || !self.objects.is_empty()
     }
 
     /// A kind under `absent` that is none of these. No object of it could be there.
@@ -64,28 +81,14 @@ impl Expect {
         kinds.find(|kind| !known.iter().any(|api| is_of_kind(api, kind)))
     }
 
-    /// `namespace` is that of an object which names none.
-    pub fn mismatches(
-        &self,
-        played: &PlayedStep,
-        now: &Snapshot,
-        namespace: &str,
-    ) -> Vec<Mismatch> {
+    pub fn mismatches(&self, played: &PlayedStep, left: Left<'_>) -> Vec<Mismatch> {
         let mut found = self.of_the_run(played);
-        let served = now.served();
+        let served = left.now.served();
         for wanted in &self.objects {
-            found.extend(of_object(wanted, &served, now, namespace));
+            found.extend(of_object(wanted, &served, played, left));
         }
         for named in &self.absent {
-            let namespace = named.namespace.as_deref().unwrap_or(namespace);
-            let apis = served.iter().filter(|api| is_of_kind(api, &named.kind));
-            for (_, there) in candidates(apis, now, namespace, &named.name) {
-                let state = match there.finalizers().join(" and ") {
-                    _ if !there.is_terminating() => "it is there".to_owned(),
-                    finalizers => format!("it is being deleted, and is held by {finalizers}"),
-                };
-                found.push(Mismatch::new(there.title(), "it is absent", state));
-            }
+            found.extend(of_absent(named, &served, left));
         }
         found
     }
@@ -127,10 +130,45 @@ impl Expect {
     }
 }
 
+fn of_absent(named: &Named, served: &[Resource], left: Left<'_>) -> Vec<Mismatch> {
+    let namespace = named.namespace.as_deref().unwrap_or(left.home);
+    let is_known_namespace = left.past.has_held(&Key::new("namespaces", "", namespace));
+    let apis = served.iter().filter(|api| is_of_kind(api, &named.kind));
+    let mut found = Vec::new();
+    for (api, there) in candidates(apis, left.now, &named.name) {
+        let meant = Key::new(&api.resource, namespace, &named.name);
+        let may_be_a_slip = named.namespace.is_none() || !is_known_namespace;
+        let state = if is_within(there, namespace) {
+            state_of(there)
+        } else if may_be_a_slip && !left.past.has_held(&meant) {
+            format!(
+                "it is there, and none has been in the namespace {namespace}, where the test looks"
+            )
+        } else {
+            continue;
+        };
+        found.push(Mismatch::new(there.title(), "it is absent", state));
+    }
+    found
+}
+
+fn state_of(object: &Value) -> String {
+    if !object.is_terminating() {
+        return "it is there".to_owned();
+    }
+    let finalizers = object.finalizers().join(" and ");
+    format!("it is being deleted, and is held by {finalizers}")
+}
+
 /// With no name, any object of the kind will do, and the nearest is told.
-fn of_object(wanted: &Value, served: &[Resource], now: &Snapshot, home: &str) -> Vec<Mismatch> {
+fn of_object(
+    wanted: &Value,
+    served: &[Resource],
+    played: &PlayedStep,
+    left: Left<'_>,
+) -> Vec<Mismatch> {
     let namespace = match wanted.namespace() {
-        "" => home,
+        "" => left.home,
         own => own,
     };
     let is_its_kind = |api: &&Resource| {
@@ -143,9 +181,19 @@ fn of_object(wanted: &Value, served: &[Resource], now: &Snapshot, home: &str) ->
     object::remove(&mut fields, "", "kind");
     object::remove(&mut fields, "", "apiVersion");
     let apis = served.iter().filter(is_its_kind);
-    let nearest = candidates(apis, now, namespace, wanted.name())
+    let nearest = candidates(apis, left.now, wanted.name())
         .into_iter()
-        .map(|(resource, object)| differences(&fields, resource, &object))
+        .filter(|(_, object)| is_within(object, namespace))
+        .map(|(api, object)| {
+            let mut found = differences(&fields, &api.resource, object);
+            let is_deleted =
+                object.is_terminating() && !left.past.was_going(&Key::of(&api.resource, object));
+            if is_deleted && !is_known_to_be_held(wanted, object, played) {
+                found.push(Mismatch::new(object.title(), "it stays", state_of(object)));
+            }
+            found.extend(misspelt(&fields, api, left.now));
+            found
+        })
         .min_by_key(Vec::len);
     nearest.unwrap_or_else(|| {
         let what = format!("{} {}", wanted.kind(), wanted.name());
@@ -161,25 +209,52 @@ fn is_of_kind(api: &Resource, kind: &str) -> bool {
     api.kind == kind || api.group_kind() == kind
 }
 
-/// The objects of this name, or with none of any, each with its resource.
+/// The objects of this name, or with none of any, in all namespaces.
 fn candidates<'a>(
     apis: impl Iterator<Item = &'a Resource>,
-    now: &Snapshot,
-    namespace: &str,
+    now: &'a Snapshot,
     name: &str,
-) -> Vec<(&'a str, Value)> {
-    let resources: BTreeSet<&str> = apis.map(|api| api.resource.as_str()).collect();
-    let is_meant = |key: &Key| {
-        (key.namespace.is_empty() || *key.namespace == *namespace)
-            && (name.is_empty() || *key.name == *name)
-    };
+) -> Vec<(&'a Resource, &'a Value)> {
+    let mut seen = BTreeSet::new();
     let mut found = Vec::new();
-    for resource in resources {
-        let meant = now
-            .store
-            .of_resource(resource)
-            .filter(|(key, _)| is_meant(key));
-        found.extend(meant.map(|(_, object)| (resource, object.clone())));
+    for api in apis.filter(|api| seen.insert(&api.resource)) {
+        let objects = now.store.of_resource(&api.resource);
+        let meant = objects.filter(|(key, _)| name.is_empty() || *key.name == *name);
+        found.extend(meant.map(|(_, object)| (api, object)));
+    }
+    found
+}
+
+fn is_within(object: &Value, namespace: &str) -> bool {
+    ["", namespace].contains(&object.namespace())
+}
+
+/// A finalizer keeps a deleted object in sight, so it would pass for one that the step has spared. That cannot mislead
+/// where the test names the finalizers, or the step has complained of the object.
+fn is_known_to_be_held(wanted: &Value, object: &Value, played: &PlayedStep) -> bool {
+    let is_expected = |key| wanted["metadata"].get(key).is_some();
+    let mut complaints = played.failure.iter().chain(&played.warnings);
+    is_expected("finalizers")
+        || is_expected("deletionTimestamp")
+        || complaints.any(|text| text.contains(object.name()))
+}
+
+/// The keys that are expected to be absent, and that no object of the kind can have.
+fn misspelt(wanted: &Value, api: &Resource, now: &Snapshot) -> Vec<Mismatch> {
+    let mut found = Vec::new();
+    for (path, _) in leaves(wanted).iter().filter(|(_, value)| value.is_null()) {
+        let field = Vec::from_iter(path.iter().map(|key| Value::from(key.as_str())));
+        // A text has no keys, and may hold YAML.
+        if let FieldSchema::Absent { keys, .. } = now.describe(api, &field)
+            && !keys.is_empty()
+        {
+            let what = format!("{}: {}", api.kind, path.join("."));
+            found.push(Mismatch::new(
+                what,
+                "a field of this kind",
+                "it has none such",
+            ));
+        }
     }
     found
 }

@@ -66,15 +66,16 @@ pub struct Step {
 pub fn tests_of(chart: &Path) -> Result<Vec<Test>, Error> {
     let folder = chart.join(FOLDER);
     let files = yaml_files(&folder)?;
-    if files.is_empty() {
-        return Ok(standard_lifecycle());
-    }
     let read: Vec<_> = files.iter().map(|file| documents_in(file)).collect();
     let written = read.iter().flatten().flatten();
     let named: BTreeSet<PathBuf> = written
         .flat_map(|document| paths_in(&document.value))
         .filter_map(|path| folder.join(path).canonicalize().ok())
         .collect();
+    refuse_tests_further_down(&folder, &named)?;
+    if files.is_empty() {
+        return Ok(standard_lifecycle());
+    }
 
     let mut tests = Vec::new();
     for (file, documents) in files.iter().zip(read) {
@@ -98,7 +99,26 @@ pub fn tests_of(chart: &Path) -> Result<Vec<Test>, Error> {
     Ok(tests)
 }
 
-/// The `.yaml` and `.yml` files directly in a folder, by name. A folder that is missing has none.
+/// Folders there are for dumps and older charts, so a test in one would never run.
+fn refuse_tests_further_down(folder: &Path, named: &BTreeSet<PathBuf>) -> Result<(), Error> {
+    if !folder.exists() {
+        return Ok(());
+    }
+    let is_named = |path: &Path| path.canonicalize().is_ok_and(|it| named.contains(&it));
+    let is_test = |document: &Document| document.value.get("play").is_some();
+    for file in text::files_at(folder, &["yaml", "yml"])? {
+        let mut below = file.ancestors().take_while(|it| *it != folder);
+        let is_passed_over = file.parent() == Some(folder)
+            || below.any(|it| is_named(it) || it.join("Chart.yaml").exists());
+        if !is_passed_over && documents_in(&file).is_ok_and(|it| it.iter().any(is_test)) {
+            let cause = format!("a test here would never run; move it up into {FOLDER}/");
+            return Err(Error::file(&file, cause));
+        }
+    }
+    Ok(())
+}
+
+/// The `.yaml` and `.yml` files directly in a folder, by name, but for hidden ones. A folder that is missing has none.
 pub fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     if !folder.exists() {
         return Ok(Vec::new());
@@ -106,10 +126,8 @@ pub fn yaml_files(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let mut files = Vec::new();
     for entry in fs::read_dir(folder).map_err(|error| Error::file(folder, error))? {
         let path = entry.map_err(|error| Error::file(folder, error))?.path();
-        if path
-            .extension()
-            .is_some_and(|it| it == "yaml" || it == "yml")
-        {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if (name.ends_with(".yaml") || name.ends_with(".yml")) && !name.starts_with('.') {
             files.push(path);
         }
     }
@@ -168,6 +186,8 @@ impl Step {
     }
 
     fn check(&self, written: &Value, folder: &Path) -> Result<(), String> {
+        refuse_null("", written)?;
+        refuse_null("expect.", &written["expect"])?;
         for key in ["values", "chart"] {
             if !self.renders() && written.get(key).is_some() {
                 return Err(format!(
@@ -182,11 +202,21 @@ impl Step {
             return Err(format!("chart: there is no {}", chart.display()));
         }
         for (index, fault) in self.faults.iter().enumerate() {
+            refuse_null(&format!("faults[{index}]."), &written["faults"][index])?;
             fault
                 .check()
                 .map_err(|cause| format!("faults[{index}]: {cause}"))?;
         }
-        self.expect.check(&written["expect"])
+        self.expect.check()
+    }
+}
+
+/// A key with nothing after it would count as left out.
+fn refuse_null(place: &str, map: &Value) -> Result<(), String> {
+    let mut entries = map.as_object().into_iter().flatten();
+    match entries.find(|(_, value)| value.is_null()) {
+        Some((key, _)) => Err(format!("{place}{key}: it has no value")),
+        None => Ok(()),
     }
 }
 

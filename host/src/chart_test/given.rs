@@ -47,7 +47,7 @@ impl Given {
                     }
                     given.objects.extend(found);
                 }
-                None => given.extend(&format!("{place}[{index}]"), unlisted(item.clone())),
+                None => given.add_typed(&format!("{place}[{index}]"), item)?,
             }
         }
         for (place, object) in &given.objects {
@@ -88,6 +88,22 @@ impl Given {
         apis.dedup();
         kinds::define(&apis, site).await?;
         Putting::all(others, site, home).await
+    }
+
+    /// What a person has typed may be misspelt, and may leave out its namespace, as a dump never does.
+    fn add_typed(&mut self, place: &str, item: &Value) -> Result<(), Error> {
+        let built_in = Snapshot::default();
+        for object in unlisted(item.clone()) {
+            if let Some(api) = api_of(&built_in, &object) {
+                let checked = built_in.check_fields(&api, &object);
+                checked.map_err(|error| Error::input(place, error.message))?;
+            }
+            let (api_version, kind) = (object.api_version(), object.kind());
+            self.apis
+                .extend(kinds::guess_in_chart(api_version, kind, object.namespace()));
+            self.extend(place, [object]);
+        }
+        Ok(())
     }
 
     fn extend(&mut self, place: &str, objects: impl IntoIterator<Item = Value>) {

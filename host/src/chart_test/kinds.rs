@@ -38,7 +38,7 @@ pub fn guess(api_version: &str, kind: &str, namespaced: bool) -> Option<Api> {
     })
 }
 
-/// As [`guess`], for an object of a chart. That may leave its namespace to Helm, so only the kind hints at its scope.
+/// As [`guess`], for an object in a chart or in a test of it. That may leave out its namespace, so only the kind hints at its scope.
 pub fn guess_in_chart(api_version: &str, kind: &str, namespace: &str) -> Option<Api> {
     let is_cluster_wide = namespace.is_empty() && kind.starts_with("Cluster");
     guess(api_version, kind, !is_cluster_wide)

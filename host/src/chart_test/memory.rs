@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
@@ -21,6 +22,9 @@ use crate::rehearse::stand_in::StandIn;
 
 const IN_EVERY_CLUSTER: [&str; 4] = ["default", "kube-system", "kube-public", "kube-node-lease"];
 
+/// Helm dates a template's certificate by the real clock. The one in memory stands still, and must find that valid.
+const CLOCK_AHEAD: Duration = Duration::from_secs(3600);
+
 pub struct MemorySite {
     cluster: Arc<StandIn>,
     kubeconfig: NamedTempFile,
@@ -29,8 +33,12 @@ pub struct MemorySite {
 
 impl MemorySite {
     pub fn new() -> Result<Self, Error> {
-        let namespaces = IN_EVERY_CLUSTER.map(|name| object::stub("v1", "Namespace", None, name));
-        let cluster = Arc::new(StandIn::in_memory(Snapshot::from_objects(namespaces)?));
+        let mut objects = Snapshot::empty_at(SystemTime::now() + CLOCK_AHEAD);
+        for name in IN_EVERY_CLUSTER {
+            let namespace = object::stub("v1", "Namespace", None, name);
+            objects.add(Key::of("namespaces", &namespace), namespace);
+        }
+        let cluster = Arc::new(StandIn::in_memory(objects));
         let server = LookupServer::start(cluster.clone())?;
         let file = NamedTempFile::new().and_then(|file| {
             fs::write(&file, kubeconfig(server.url(), json!({})).to_string()).map(|()| file)

@@ -9,6 +9,7 @@ mod kinds;
 mod lookup;
 mod memory;
 mod oversight;
+mod past;
 mod play;
 mod real;
 mod record;

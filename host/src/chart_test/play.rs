@@ -8,12 +8,13 @@ use futures::FutureExt;
 use windlass_core::error::Error;
 use windlass_core::event::Event;
 use windlass_core::object;
-use windlass_core::store::snapshot::Snapshot;
 
+use crate::chart_test::expect::Left;
 use crate::chart_test::faults::Faults;
 use crate::chart_test::file::{Step, Test};
 use crate::chart_test::given::Given;
 use crate::chart_test::oversight::Oversight;
+use crate::chart_test::past::Past;
 use crate::chart_test::release::{Done, Release, Tools};
 use crate::chart_test::report::{Mismatch, PlayedStep, Tested};
 use crate::chart_test::site::Site;
@@ -46,11 +47,11 @@ pub async fn play(
         tools,
         synced: None,
     };
-    let (mut steps, mut known_kinds) = (Vec::new(), Vec::new());
+    let (mut steps, mut past) = (Vec::new(), Past::default());
     for (index, step) in test.play.iter().enumerate() {
         put(&step.cluster, &format!("play[{index}].cluster")).await?;
-        if step.expect.has_absent() {
-            known_kinds.extend(site.objects().await?.served());
+        if step.expect.is_about_objects() {
+            past.note_start_of_step(&site.objects().await?);
         }
         // The hooks of another version say nothing of this chart's files.
         let is_own = is_of_this_chart(&test.play[..=index]);
@@ -71,8 +72,8 @@ pub async fn play(
         let done = release.play(step, chart, &oversight).boxed_local().await?;
 
         let now = site.settled().await?;
-        known_kinds.extend(now.served());
-        if let Some(kind) = step.expect.unknown_kind(&known_kinds) {
+        past.note(&now);
+        if let Some(kind) = step.expect.unknown_kind(past.kinds()) {
             return Err(Error::input(
                 format!("{}: play[{index}].expect.absent", test.place),
                 format!(
@@ -80,7 +81,12 @@ pub async fn play(
                 ),
             ));
         }
-        let played = judge(step, done, &oversight, &now, &test.namespace);
+        let left = Left {
+            now: &now,
+            past: &past,
+            home: &test.namespace,
+        };
+        let played = judge(step, done, &oversight, left);
         let has_failed = !played.mismatches.is_empty();
         steps.push(played);
         if has_failed {
@@ -95,7 +101,7 @@ pub async fn play(
     })
 }
 
-fn judge(step: &Step, done: Done, oversight: &Oversight, now: &Snapshot, home: &str) -> PlayedStep {
+fn judge(step: &Step, done: Done, oversight: &Oversight, left: Left<'_>) -> PlayedStep {
     let mut failures: Vec<String> = done.hooks.iter().flat_map(failures_of).collect();
     failures.extend(done.problems);
     let mut played = PlayedStep {
@@ -126,7 +132,7 @@ fn judge(step: &Step, done: Done, oversight: &Oversight, now: &Snapshot, home: &
         }
     }
 
-    let mut mismatches = step.expect.mismatches(&played, now, home);
+    let mut mismatches = step.expect.mismatches(&played, left);
     for fault in oversight.faults.unmet() {
         let what = format!("the fault for {fault}");
         mismatches.push(Mismatch::new(

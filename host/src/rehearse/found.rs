@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use serde_json::Value;
 use windlass_contract::answer::Answer;
@@ -44,7 +45,7 @@ impl Found {
             return Err(Error::Task(failure.message.clone()));
         }
         let mut found = Snapshot::from_objects(locked(&self.objects).values().flatten().cloned())?;
-        found.local = Simulated::starting_now();
+        found.local = Simulated::starting_at(SystemTime::now());
         Ok(found)
     }
 

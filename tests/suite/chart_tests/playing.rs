@@ -83,6 +83,36 @@ stringData: {key: hunter2}",
 }
 
 #[test]
+fn no_expectation_holds_for_a_deleted_object_another_namespace_or_a_misspelt_key() {
+    let hook = "phases: [pre-install]\nsteps:\n- delete: {resource: configmaps, selector: app, wait: false}\n\
+                - delete: {resource: widgets.example.org, name: typed}";
+    let shop = Shop::with(&[("hooks/tidy.yaml", hook)]);
+    let cluster = "[{apiVersion: v1, kind: ConfigMap, metadata: {name: held, labels: {app: a}, finalizers: [example.org/a]}},
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: both, labels: {app: a}}},
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: both, namespace: other}},
+        {apiVersion: v1, kind: ConfigMap, metadata: {name: far, namespace: other}},
+        {apiVersion: example.org/v1, kind: Widget, metadata: {name: typed}}]";
+    let tests = [
+        "objects: [{kind: ConfigMap, metadata: {name: held, finalizers: [example.org/a]}}]",
+        "objects: [{kind: ConfigMap, metadata: {name: held}}]",
+        "absent: [{kind: ConfigMap, name: both}, {kind: ConfigMap, name: far, namespace: default}, {kind: Widget, name: typed}]",
+        "absent: [{kind: ConfigMap, name: far}]",
+        "objects: [{kind: ConfigMap, metadata: {name: far, namespace: other}, data: {a: null}}]",
+        "objects: [{kind: ConfigMap, metadata: {name: far, namespace: other}, dtaa: {a: null}}]",
+    ]
+    .map(|expect| format!("---\n{{about: t, cluster: {cluster}, play: [{{do: install, expect: {{{expect}}}}}]}}\n"));
+    shop.write("hook-tests/twins.yaml", &tests.concat());
+    assert_eq!(
+        in_both_modes(&shop.chart, 1),
+        [
+            "ConfigMap default/held",
+            "ConfigMap other/far",
+            "ConfigMap: dtaa.a"
+        ]
+    );
+}
+
+#[test]
 fn steps_follow_each_other_on_one_cluster_as_under_helm_flux_and_argo() {
     let tests = r#"
 about: Helm's revisions

@@ -44,6 +44,21 @@ fn a_test_that_could_pass_by_accident_is_refused_with_its_place() {
             step("expect: {hooks: null}"),
             "play[0].expect.hooks: it has no value",
         ),
+        (step("chart: null"), "play[0].chart: it has no value"),
+        (
+            step("faults: [{verb: get, resource: pods, name: null, answer: forbidden}]"),
+            "play[0].faults[0].name: it has no value",
+        ),
+        (
+            step("expect: {absent: [{kind: Pod, name: 'web-*'}]}"),
+            "must be one object's",
+        ),
+        (
+            step(
+                "cluster: [{apiVersion: v1, kind: ConfigMap, metadata: {name: a, lables: {a: b}}}]",
+            ),
+            "metadata.lables: unknown field",
+        ),
         (
             step("expect: {objects: [{metadata: {name: a}}]}"),
             "it needs a `kind`",
@@ -72,6 +87,21 @@ fn a_test_that_could_pass_by_accident_is_refused_with_its_place() {
         &step("expect: {absent: [{kind: ConfigMap, name: a}]}"),
     );
     shop.test("").exits(0);
+}
+
+#[test]
+fn a_test_in_a_subfolder_is_refused_and_a_hidden_file_is_no_test() {
+    let test = format!("about: t\n{PLAY}");
+    let shop = Shop::with(&[
+        TIDY,
+        ("hook-tests/a.yaml", &test),
+        ("hook-tests/._a.yaml", "\0"),
+    ]);
+    shop.test("").exits(0);
+    shop.write("hook-tests/unit/b.yaml", &test);
+    shop.test("")
+        .exits(2)
+        .says("unit/b.yaml: a test here would never run");
 }
 
 #[test]

@@ -46,10 +46,10 @@ impl Simulated {
         }
     }
 
-    /// One for the objects of a live cluster, whose certificates are valid now.
-    pub fn starting_now() -> Self {
+    /// One for objects whose certificates were made by a real clock.
+    pub fn starting_at(time: SystemTime) -> Self {
         Self {
-            start: Some(SystemTime::now()),
+            start: Some(time),
             ..Self::default()
         }
     }

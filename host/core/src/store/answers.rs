@@ -63,7 +63,7 @@ impl Store {
         }
     }
 
-    /// A Service that stands, and has no Answer, is taken to answer as awaited.
+    /// A Service that stands, and has no Answer, is taken to answer as awaited, unless its Answer may be misspelt.
     pub(super) fn answer_or_assume(
         &self,
         probe: &Probe,
@@ -72,10 +72,20 @@ impl Store {
         if let Some(response) = self.answer_to(probe)? {
             return Ok(response);
         }
-        let Some(service) = self.object(&Key::at(&probe.service())) else {
-            return Err(Reason::WaitExpired.because("there is no such Service"));
-        };
+        let service = self.service_of(probe)?;
         self.spellings_of_port(probe)?;
+        let is_a_service = |name: &Value| {
+            self.of_resource("services")
+                .any(|(key, _)| *name == *key.name)
+        };
+        let mut answers = self.of_resource(ANSWERS).map(|(_, answer)| answer);
+        if let Some(stray) = answers.find(|answer| !is_a_service(&answer["service"])) {
+            return Err(Reason::Invalid.because(format_args!(
+                "it has no Answer, and {} is for {}, which is no Service",
+                stray.title(),
+                stray["service"]
+            )));
+        }
         assumed.push(format!("{} answers its probe as awaited", service.title()));
         Ok(probe.awaited())
     }
@@ -95,13 +105,15 @@ impl Store {
         Ok(answers)
     }
 
-    /// The port's number and name, or without the Service, just what the probe calls it.
+    fn service_of(&self, probe: &Probe) -> EffectResult<&Value> {
+        self.object(&Key::at(&probe.service()))
+            .ok_or_else(|| Reason::WaitExpired.because("there is no such Service"))
+    }
+
+    /// The port's number and name.
     fn spellings_of_port(&self, probe: &Probe) -> EffectResult<Vec<String>> {
         let asked = probe.port().map_or("", |port| port.port).to_owned();
-        let Some(service) = self.object(&Key::at(&probe.service())) else {
-            return Ok(vec![asked]);
-        };
-        let ports = items(&service["spec"]["ports"]).iter();
+        let ports = items(&self.service_of(probe)?["spec"]["ports"]).iter();
         ports
             .map(|port| vec![as_text(&port["port"]), as_text(&port["name"])])
             .find(|spellings| spellings.contains(&asked))
@@ -160,6 +172,20 @@ mod tests {
         assert_eq!(
             probe("db:80", "/", &[]).0,
             "expired: there is no such Service"
+        );
+    }
+
+    #[test]
+    fn an_answer_for_no_service_never_passes() {
+        let stray = [json!({"service": "wbe"})];
+        assert_eq!(
+            probe("wbe:80", "/", &stray).0,
+            "expired: there is no such Service"
+        );
+        assert!(
+            probe("web:80", "/", &stray)
+                .0
+                .contains(r#""wbe", which is no Service"#)
         );
     }
 

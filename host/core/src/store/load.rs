@@ -107,7 +107,7 @@ impl Snapshot {
     #[doc(hidden)]
     pub fn add(&mut self, key: Key, object: Value) {
         let mut object = object::as_stored(&key.resource, object);
-        assigned::complete(&key.resource, &mut object, assigned::START);
+        assigned::complete(&key.resource, &mut object, self.store.now());
         self.store.load(key, object);
     }
 

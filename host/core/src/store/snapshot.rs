@@ -1,8 +1,10 @@
 //! Objects and their kinds, and what each effect means for them.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
-use windlass_contract::answer::Answer;
+use serde_json::Value;
+use windlass_contract::answer::{Answer, FieldSchema};
 use windlass_contract::effect::Effect;
 use windlass_contract::error::{EffectResult, Reason};
 use windlass_contract::rule::Rule;
@@ -14,6 +16,7 @@ use crate::local::simulated::Simulated;
 use crate::resource::Resource;
 use crate::store::catalog::Catalog;
 use crate::store::change::Change;
+use crate::store::conform::{self, Duplicates};
 use crate::store::objects::Store;
 use crate::store::schema::Schema;
 
@@ -34,6 +37,16 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// No objects, and a clock that starts at this time.
+    #[doc(hidden)]
+    pub fn empty_at(time: SystemTime) -> Self {
+        Self {
+            store: Store::at(time),
+            local: Simulated::starting_at(time),
+            ..Self::default()
+        }
+    }
+
     /// Installs the kinds that these rules may create.
     #[doc(hidden)]
     pub fn ready_for<'a>(mut self, rules: impl IntoIterator<Item = &'a Rule>) -> Self {
@@ -49,6 +62,20 @@ impl Snapshot {
         Catalog::default().of_kind(&self.store, group_kind, None)
     }
 
+    /// What the schema of a resource says of a field.
+    #[doc(hidden)]
+    pub fn describe(&self, api: &Resource, field: &[Value]) -> FieldSchema {
+        Schema::of(api, self.store.crd_of(api).as_deref(), None).describe(field)
+    }
+
+    /// Refuses an object with a field that its schema lacks, or with a value of another type.
+    #[doc(hidden)]
+    pub fn check_fields(&self, api: &Resource, object: &Value) -> EffectResult<()> {
+        let crd = self.store.crd_of(api);
+        let schema = Schema::of(api, crd.as_deref(), None);
+        conform::check(schema, &Value::Null, object, Duplicates::WhereBuiltIn)
+    }
+
     #[doc(hidden)]
     pub fn perform(&mut self, effect: &Effect, dry_run: bool) -> EffectResult<Answer> {
         match effect {
@@ -60,10 +87,7 @@ impl Snapshot {
                 Ok(Answer::Resources(self.catalog.of_group(&self.store, group)))
             }
             Effect::DiscoverField { of, field } => {
-                let api = self.api(of)?;
-                let crd = self.store.crd_of(&api);
-                let schema = Schema::of(&api, crd.as_deref(), None);
-                Ok(Answer::Field(schema.describe(field)))
+                Ok(Answer::Field(self.describe(&self.api(of)?, field)))
             }
             Effect::Local(local) => self.local.answer(local),
             Effect::Get(scope) => self.store.get(&self.api(scope)?, scope).map(Answer::Object),

@@ -81,6 +81,7 @@ fn flaws(resource: &str, object: &Value) -> Vec<String> {
         }
         "configmaps" => of_data(object, &[("data", false), ("binaryData", true)]),
         CRDS => of_stored_versions(object),
+        "apiservices.apiregistration.k8s.io" => Vec::from_iter(of_trust(&object["spec"])),
         _ => Vec::new(),
     };
     let annotations = texts(&object["metadata"]["annotations"]);
@@ -91,6 +92,12 @@ fn flaws(resource: &str, object: &Value) -> Vec<String> {
         ));
     }
     flaws
+}
+
+fn of_trust(spec: &Value) -> Option<String> {
+    let has_bundle = spec["caBundle"].as_str().is_some_and(|it| !it.is_empty());
+    (has_bundle && spec["insecureSkipTLSVerify"] == true)
+        .then(|| "spec.insecureSkipTLSVerify: may not be true if caBundle is present".to_owned())
 }
 
 /// `fields` are the maps that hold the data, each with whether it is in base64.
