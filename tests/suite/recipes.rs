@@ -77,6 +77,17 @@ fn add_overwrites_nothing_and_then_writes_nothing() {
 }
 
 #[test]
+fn compressed_crds_are_applied_and_served() {
+    for compressor in ["gzip", "xz"] {
+        let (lab, chart) = (lab::borrow(), chart_with(&["crds"]));
+        client(compressor, chart.path("files/crds/queues.yaml")).exits(0);
+        chart.succeeds(Helm::Four, &lab, "install demo ./shop");
+        let queues = lab.get("/apis/shop.example.org/v1/queues");
+        assert_eq!(queues["kind"], "QueueList");
+    }
+}
+
+#[test]
 fn a_claim_template_grows_and_goes_back_in_a_rollback() {
     let (lab, chart) = (lab::borrow(), chart_with(&["grow-claims"]));
     let _collector = lab.collect();
@@ -94,7 +105,7 @@ fn a_claim_template_grows_and_goes_back_in_a_rollback() {
     let sizes = || {
         let set = lab.get("/apis/apps/v1/namespaces/shop/statefulsets/demo-db");
         let claims = [
-            &set["spec"]["volumeClaimTemplates"][0],
+            &set["spec"]["volumeClaimTemplates"][1],
             &lab.get(&lab.path(&objects[1])),
         ];
         claims.map(|claim| claim["spec"]["resources"]["requests"]["storage"].clone())
@@ -126,6 +137,30 @@ fn callers() -> [(Value, &'static str); 4] {
         (crd, "/spec/conversion/webhook/clientConfig/caBundle"),
         (api, "/spec/caBundle"),
     ]
+}
+
+#[test]
+fn the_authority_of_certgen_is_still_trusted_once_the_recipe_has_taken_over() {
+    let chart = chart_with(&["webhook-certificate"]);
+    let dump = fs::read_to_string(chart.path("hook-tests/webhook-certificate-ended.dump"));
+    let theirs = yaml(&dump.unwrap())[0]["data"]["ca.crt"].clone();
+    let decoded = |encoded: &Value| {
+        String::from_utf8(BASE64_STANDARD.decode(encoded.as_str().unwrap()).unwrap()).unwrap()
+    };
+    let (lab, [(caller, pointer), ..]) = (lab::borrow(), callers());
+    let data = json!({"ca": theirs, "cert": theirs, "key": ""});
+    let secret = config_map("demo-tls", json!({"kind": "Secret", "data": data}));
+    lab.create_all(&[secret, caller.clone()]);
+    chart.succeeds(Helm::Four, &lab, "install demo ./shop");
+    let bundle = decoded(lab.get(&lab.path(&caller)).pointer(pointer).unwrap());
+    assert_eq!(bundle.matches("BEGIN").count(), 2, "{bundle}");
+    assert!(bundle.ends_with(&decoded(&theirs)), "{bundle}");
+}
+
+#[test]
+fn the_recipes_pass_their_tests_together_in_one_chart() {
+    let chart = chart_with(&["crds", "webhook-certificate", "password"]);
+    client("windlass", format!("test {}", chart.path(""))).exits(0);
 }
 
 #[test]

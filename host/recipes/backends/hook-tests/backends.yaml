@@ -7,7 +7,10 @@ play:
 - do: upgrade
 - do: rollback
   expect:
-    objects: [{kind: ConfigMap, metadata: {name: demo-backends}}]
+    objects:
+    - kind: ConfigMap
+      metadata: {name: demo-backends}
+      data: {values.yaml: {objects: [{data: {proxy.yaml: {backends: ["orders.default.svc:8080"]}}}]}}
 - do: uninstall
   expect:
     absent: [{kind: ConfigMap, name: demo-backends}]

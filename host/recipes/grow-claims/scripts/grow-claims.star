@@ -4,6 +4,13 @@
 def size_of(claim):
     return quantity(claim["spec"]["resources"]["requests"]["storage"])
 
+def template_of(stateful_set):
+    templates = stateful_set["spec"].get("volumeClaimTemplates", [])
+    for template in templates:
+        if len(templates) == 1 or template["metadata"]["name"] == values["template"]:
+            return template
+    fail("the StatefulSet %s has no claim template %s" % (values["statefulSet"], values["template"]))
+
 def main():
     name = values["statefulSet"]
     stateful_sets = kube("statefulsets.apps")
@@ -13,7 +20,7 @@ def main():
     if not values["size"]:
         fail("the hook file gives no size for the claims of " + name)
     size = quantity(values["size"])
-    template = stateful_set["spec"]["volumeClaimTemplates"][0]
+    template = template_of(stateful_set)
     if size_of(template) == size:
         return
     prefix = "%s-%s-" % (template["metadata"]["name"], name)

@@ -29,4 +29,5 @@ play:
 - do: sync
 - do: sync
   expect:
-    objects: [{kind: Secret, metadata: {name: demo-db}, stringData: {password: from-the-template}}]
+    # With this mark, Argo CD also leaves it when the Application is deleted.
+    objects: [{kind: Secret, metadata: {name: demo-db, annotations: {helm.sh/resource-policy: keep}}, stringData: {password: from-the-template}}]

@@ -6,5 +6,5 @@ def new_secret():
 
 def main():
     secret = kube("secrets").ensure(values["secret"], new_secret)
-    if "password" not in secret.get("data", {}):
-        fail("the Secret %s has no key `password`; add it, or delete the Secret" % values["secret"])
+    if not secret.get("data", {}).get("password"):
+        fail("the Secret %s has nothing under the key `password`; add it, or delete the Secret" % values["secret"])

@@ -38,6 +38,9 @@ def prepare(secret):
     cert, bundle = base64.decode(data.get("tls.crt", "")), base64.decode(data.get("ca.crt", ""))
     if "next.crt" in data or is_good(cert, bundle):
         return
+    if not cert:
+        # These are the keys of kube-webhook-certgen, whose certificate the server shows until its pods are replaced.
+        cert, bundle = base64.decode(data.get("cert", "")), base64.decode(data.get("ca", ""))
     authority, next_cert, next_key = new_pair()
     data["ca.crt"] = base64.encode(authority + vouching_for(cert, bundle))
     data["next.crt"] = base64.encode(next_cert)
@@ -73,17 +76,18 @@ def main():
     secrets = kube("secrets")
     secrets.ensure(values["secret"], new_secret)
     secrets.update(values["secret"], prepare)
-    bundle = secrets.get(values["secret"])["data"]["ca.crt"]
+    prepared = secrets.get(values["secret"])["data"]
 
-    if not trust(bundle) and values["expectsCallers"]:
+    if not trust(prepared["ca.crt"]) and values["expectsCallers"]:
         warn("nothing that the hook file names calls the Service %s, so nothing trusts its certificate" % values["service"])
 
     def promote(secret):
         data = secret["data"]
-        if data["ca.crt"] != bundle:
-            fail("another run has renewed the certificate meanwhile; run this one again")
-        if "next.crt" in data:
-            data["tls.crt"], data["tls.key"] = data.pop("next.crt"), data.pop("next.key")
-            print("renewed the certificate for", DNS_NAME)
+        if "next.crt" not in data and data["ca.crt"] == prepared["ca.crt"]:
+            return
+        if data != prepared:
+            fail("another writer has changed the certificate meanwhile; run this hook again")
+        data["tls.crt"], data["tls.key"] = data.pop("next.crt"), data.pop("next.key")
+        print("renewed the certificate for", DNS_NAME)
 
     secrets.update(values["secret"], promote)
