@@ -12,10 +12,17 @@ fn shop() -> lab::Borrowed {
     lab
 }
 
+/// A kubeconfig that a test may edit. The lab's own goes on to the next test.
+fn own_kubeconfig(lab: &lab::Lab) -> std::path::PathBuf {
+    let copy = lab.kubeconfig().with_extension("copy");
+    std::fs::copy(lab.kubeconfig(), &copy).unwrap();
+    copy
+}
+
 #[test]
 fn the_contexts_namespace_is_the_default() {
     let lab = shop();
-    let kubeconfig = lab.kubeconfig();
+    let kubeconfig = own_kubeconfig(&lab);
     windlass(LABEL_A).on(&kubeconfig).exits(1).says("default/a");
     client(
         "kubectl",
@@ -45,7 +52,7 @@ fn the_contexts_namespace_is_the_default() {
 #[test]
 fn a_kubeconfig_may_come_through_a_pipe() {
     let lab = shop();
-    let kubeconfig = lab.kubeconfig();
+    let kubeconfig = own_kubeconfig(&lab);
     client("kubectl", "config set-context lab --namespace shop")
         .on(&kubeconfig)
         .exits(0);
