@@ -123,7 +123,8 @@ Helm's records tell that. Where they are in another namespace, what the install 
     {{- $lastName := printf "sh.helm.release.v1.%s.v%d" $release.Name (sub $release.Revision 1) -}}
     {{- $last := or (lookup "v1" "Secret" $release.Namespace $lastName) (lookup "v1" "ConfigMap" $release.Namespace $lastName) -}}
     {{- if not $last -}}
-      {{- or (include "windlass/has-failed-install-job" .) (include "windlass/awaits-post-install" .) -}}
+      {{- $anchor := lookup "v1" "ConfigMap" $release.Namespace .anchor -}}
+      {{- or (include "windlass/has-failed-install-job" (dict "hooks" .hooks "anchor" $anchor)) (include "windlass/awaits-post-install" $anchor) -}}
     {{- else if ne (dig "metadata" "labels" "status" "" $last) "deployed" -}}
       {{- $wasDeployed := false -}}
       {{- range $record := (lookup "v1" $last.kind $release.Namespace "").items -}}
@@ -139,20 +140,20 @@ Helm's records tell that. Where they are in another namespace, what the install 
 
 {{/*
 Prints `true` if a Job of the first install still stands, which only one that has failed does. A rollback to that first
-revision makes some of the same Jobs, but never an install's own, and only once there is an anchor.
+revision makes some of the same Jobs, but never an install's own, and only once there is an anchor. Takes the `hooks`,
+and the `anchor` as it stands.
 */}}
 {{- define "windlass/has-failed-install-job" -}}
-  {{- $isAnchored := lookup "v1" "ConfigMap" .chart.Release.Namespace .anchor -}}
   {{- range $hook := .hooks -}}
-    {{- range $run := ternary (pick $hook.runs "preinst" "postinst" "main") (pick $hook.runs "preinst" "postinst") (empty $isAnchored) -}}
+    {{- range $run := ternary (pick $hook.runs "preinst" "postinst" "main") (pick $hook.runs "preinst" "postinst") (empty $.anchor) -}}
       {{- if lookup "batch/v1" "Job" $hook.namespace $run.name | dig "metadata" "annotations" "windlass.dev/first-install" "" }}true{{ end -}}
     {{- end -}}
   {{- end -}}
 {{- end -}}
 
-{{/* Prints `true` if the anchor is that of a first install, whose `post-install` hooks have not all left their mark. */}}
+{{/* Prints `true` if this anchor is that of a first install, whose `post-install` hooks have not all left their mark. */}}
 {{- define "windlass/awaits-post-install" -}}
-  {{- $anchor := lookup "v1" "ConfigMap" .chart.Release.Namespace .anchor -}}
+  {{- $anchor := . -}}
   {{- $done := 0 -}}
   {{- range $key, $state := dig "metadata" "annotations" dict $anchor -}}
     {{- if and (hasPrefix "installed.windlass.dev/" $key) (eq $state "done") -}}

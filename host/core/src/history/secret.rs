@@ -128,7 +128,7 @@ impl Runs {
         let mut seen = 0;
         self.entries.retain(|entry| {
             seen += 1;
-            let is_telling = [&cut_off, &halfway].contains(&&Some(entry.id.clone()));
+            let is_telling = cut_off.iter().chain(&halfway).any(|id| *id == entry.id);
             seen <= runs || stays(entry) || is_telling
         });
         self.drop_unused_recordings();
